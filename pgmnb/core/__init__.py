@@ -1,0 +1,1 @@
+"""Variables, distributions, parameters, verdicts and errors."""

@@ -1,0 +1,253 @@
+"""The CPD protocol. A new kind defines `conditional`; everything else has a default."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from pgmnb.core import limits
+from pgmnb.core.distributions import Distribution, read_row
+from pgmnb.core.errors import ModelError, TooLarge, count, listing, magnitude
+from pgmnb.core.numbers import Arithmetic, Array, arithmetic_of, as_array, tidy_all
+from pgmnb.core.objects import Drawable, Frozen
+from pgmnb.core.parameters import Parameter, Parameters
+from pgmnb.core.variables import Assignment, Code, State, Variable, describe, lookup, merged
+from pgmnb.factors.factor import Factor
+
+if TYPE_CHECKING:
+    from pgmnb.cpds.table import Table
+
+Columns = Sequence[Any]  # the parents' codes, in order, as arrays that broadcast together
+Possible = Mapping[str, frozenset[int]]  # the codes that each variable may still take
+
+
+class Context(NamedTuple):
+    """What a query tells a CPD, so that its factors can be smaller."""
+
+    observed: Mapping[str, Code] = MappingProxyType({})
+    rank: Mapping[str, int] = MappingProxyType({})  # one order of the variables, shared by all CPDs
+    sources: bool = False  # whether factors should say which numbers they came from
+
+
+class CPD(Frozen, Drawable):
+    """The distribution of one child given its parents.
+
+    To add a kind, pass its parameters to this constructor and define `conditional`:
+
+    >>> import pgmnb as pg
+    >>> class Majority(pg.CPD):
+    ...     def __init__(self, child, parents, slip):
+    ...         super().__init__(child, parents, slip=pg.Parameter(slip, pg.Interval(0, 1)))
+    ...     def conditional(self, *votes):
+    ...         slip = self.parameters["slip"].value
+    ...         return 1 - slip if 2 * sum(votes) > len(votes) else slip
+    >>> Majority(pg.binary("Y"), [pg.binary(v) for v in "ABC"], slip=0.1).given(A=1, B=0, C=1)
+    Y: {0: 0.1, 1: 0.9}
+    """
+
+    deterministic = False  # whether the parents fix the child, for all parameter values
+    discrete = True  # whether the child is
+    continuous_parents = False  # whether they are allowed
+
+    def __init__(self, child: Variable, parents: Iterable[Variable] = (), **parameters: Parameter) -> None:
+        kind = type(self).__name__
+        self.child = child
+        self.parents = (parents,) if isinstance(parents, Variable | str) else tuple(parents)
+        for variable in (child, *self.parents):
+            if not isinstance(variable, Variable):
+                raise ModelError(f"{kind} needs variables, such as pg.binary({str(variable)!r}), not {variable!r}.")
+            if not variable.discrete and variable is not child and not self.continuous_parents:
+                raise ModelError(f"{kind} needs discrete parents, and {variable} is continuous.")
+        if child.discrete != self.discrete:
+            raise ModelError(f"{kind} needs a {'discrete' if self.discrete else 'continuous'} child, and {child} is not.")
+        if isinstance(parents, set | frozenset):
+            raise ModelError(f"List the parents of {child} in order. A set has none.")
+        self.scope = (*[parent.name for parent in self.parents], child.name)
+        if len(set(self.scope)) < len(self.scope):
+            twice = Counter(self.scope).most_common(1)[0][0]
+            raise ModelError(
+                f"{child} cannot be its own parent." if twice == child.name else f"{child} has the parent {twice} twice."
+            )
+        self._parameters = {name: self._checked(name, p, p.value) for name, p in parameters.items()}
+
+    # What it means
+
+    def conditional(self, *states: State) -> Any:
+        """The child's distribution for these parent states: P(on), a sequence or a mapping."""
+        raise NotImplementedError(f"{type(self).__name__} must define conditional(self, *parent_states).")
+
+    def given(self, values: Assignment | None = None, /, **keywords: State) -> Any:
+        """The child's distribution when the parents have these values.
+
+        A parent may be left out where the others make it spurious.
+        """
+        return Distribution(self.child, tidy_all(self.probabilities(self._row(merged(values, keywords)))))
+
+    def probabilities(self, columns: Columns) -> Array:
+        """`given` for many rows at once. The child's states are on a new last axis."""
+        shape = np.broadcast_shapes(*map(np.shape, columns))
+        rows: dict[tuple[Code, ...], int] = {}
+        keys = zip(*(np.broadcast_to(column, shape).ravel().tolist() for column in columns)) if columns else [()]
+        index = [rows.setdefault(key, len(rows)) for key in keys]
+        values = []
+        for key in rows:
+            states = [parent.value(code) for parent, code in zip(self.parents, key)]
+            values.append(read_row(self.child, self.conditional(*states), self.row_label(states)))
+        return as_array(values).reshape(-1, self.child.size)[index].reshape(*shape, self.child.size)
+
+    def _row(self, values: Assignment) -> list[Code]:
+        codes = self.codes(values)
+        if missing := [p for p in self.parents if p.name not in codes]:
+            spurious = self.spurious_parents({name: self.named_parents[name].value(c) for name, c in codes.items()})
+            if needed := [p for p in missing if p.name not in spurious]:
+                raise ModelError(f"{self.label} needs a value for {listing(needed)}.")
+        return [codes.get(parent.name, 0) for parent in self.parents]
+
+    def codes(self, values: Assignment) -> dict[str, Code]:
+        found = {lookup(self.named_parents, key, self.child.name, "parent"): v for key, v in values.items()}
+        return {parent.name: parent.code(value) for parent, value in found.items()}
+
+    # Structure: true for every parameter value
+
+    def spurious_parents(self, context: Assignment) -> frozenset[str]:
+        """The other parents that make no difference once those in `context` have their values."""
+        codes = self.codes(context)
+        possible = {p.name: frozenset([codes[p.name]] if p.name in codes else range(p.size)) for p in self.parents}
+        return frozenset(self.named_parents.keys() - codes.keys() - self.relevant_parents(possible))
+
+    def relevant_parents(self, possible: Possible) -> set[str]:
+        """The parents that can matter while each stays among its possible codes."""
+        return set(self.named_parents)
+
+    def support(self, possible: Possible) -> dict[str, frozenset[int]]:
+        """Narrow the possible codes of the child and parents to those that can occur together."""
+        return {}
+
+    def separates_parents(self, code: int) -> bool:
+        """Whether the probability of this child state is a product of one term for each parent."""
+        return False
+
+    # Inference
+
+    def factors(self, context: Context) -> list[Factor]:
+        """Factors whose product, summed over any auxiliary variables, is this CPD.
+
+        They need only be right where the observed variables have their observed values.
+        """
+        free = [parent for parent in self.parents if parent.name not in context.observed]
+        if len(free) == len(self.parents) or "table" in self.__dict__:
+            return [Factor(self.scope, self.table)]
+        return [Factor((*[parent.name for parent in free], self.child.name), self.tabulate(context.observed))]
+
+    @cached_property
+    def table(self) -> Array:
+        """The full table, with an axis for each parent and then one for the child."""
+        return as_array(self.tabulate({}))
+
+    def tabulate(self, observed: Mapping[str, Code]) -> Array:
+        columns, shape = self.grid(observed)
+        return np.broadcast_to(self.probabilities(columns), (*shape, self.child.size))
+
+    def grid(self, observed: Mapping[str, Code]) -> tuple[Columns, list[int]]:
+        """Columns that run through all configurations of the unobserved parents, and their shape."""
+        free = [parent for parent in self.parents if parent.name not in observed]
+        check_table_size(self.child, free)
+        shape = [parent.size for parent in free]
+        axes = iter(np.indices(shape, sparse=True))
+        return [observed[p.name] if p.name in observed else next(axes) for p in self.parents], shape
+
+    def to_table(self) -> "Table":
+        """The same distribution, with one row for each configuration of the parents."""
+        from pgmnb.cpds.table import Table
+
+        return Table.from_array(self.child, self.parents, self.table)
+
+    @cached_property
+    def arithmetic(self) -> Arithmetic:
+        if not self.parameters and self.n_configurations <= 4096 and all(p.discrete for p in self.parents):
+            return arithmetic_of(self.table.flat)
+        values = (p.value if isinstance(p.value, tuple) else (p.value,) for p in self.parameters.values())
+        return arithmetic_of(itertools.chain.from_iterable(values))
+
+    # Parameters
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        return Parameters(self.label, self._parameters, self._parameters.__getitem__)
+
+    def with_parameters(self, values: Mapping[str, Any], /) -> Self:
+        """A copy with new values for some parameters."""
+        changed = {name: self._checked(name, self.parameters[name], value) for name, value in values.items()}
+        return self._replace(_parameters={**self._parameters, **changed})
+
+    def _checked(self, name: str, parameter: Parameter, value: Any) -> Parameter:
+        if not isinstance(parameter, Parameter):
+            raise ModelError(f"Pass {name} as pg.Parameter(value, domain), not {parameter!r}.")
+        return Parameter(parameter.domain.check(value, f"{self.child}.{name}"), parameter.domain)
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters."""
+        return sum(parameter.domain.dimension for parameter in self.parameters.values())
+
+    # Names
+
+    @cached_property
+    def named_parents(self) -> dict[str, Variable]:
+        return {parent.name: parent for parent in self.parents}
+
+    @property
+    def n_configurations(self) -> int:
+        """The number of joint states of the discrete parents."""
+        return math.prod([parent.size for parent in self.parents if parent.discrete])
+
+    @property
+    def label(self) -> str:
+        return f"P({self.child}{' | ' * bool(self.parents)}{listing(self.parents, 6)})"
+
+    def row_label(self, states: Sequence[State]) -> str:
+        return f"P({self.child}{' | ' * bool(self.parents)}{describe(dict(zip(self.parents, states)))})"
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """A copy over variables with other names."""
+        *parents, child = (v.renamed(names[v.name]) if v.name in names else v for v in (*self.parents, self.child))
+        scope = tuple(v.name for v in (*parents, child))
+        if len(set(scope)) < len(scope):
+            raise ModelError(f"Renaming would give {self.label} two variables of one name.")
+        return self._replace(child=child, parents=tuple(parents), scope=scope)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(self) is type(other) and _same(self._identity(), other._identity()))  # type: ignore[attr-defined]
+
+    def _identity(self) -> Any:
+        return Frozen.__getstate__(self)
+
+    def __hash__(self) -> int:
+        return hash(self.scope)
+
+    def __repr__(self) -> str:
+        head = f"{type(self).__name__} {self.label}, {count(self.n_parameters, 'parameter')}"
+        return "\n  ".join([head, *repr(self.parameters).splitlines()]) if self.parameters else head
+
+
+def _same(a: Any, b: Any) -> bool:
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+    return bool(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b)
+
+
+def check_table_size(child: Variable, parents: Sequence[Variable]) -> None:
+    if continuous := [parent for parent in parents if not parent.discrete]:
+        raise ModelError(f"{child} has no table, because {listing(continuous)} is continuous.")
+    rows = math.prod([parent.size for parent in parents])
+    if rows * child.size > limits.TABLE_ENTRIES or len(parents) > 31:
+        raise TooLarge(
+            f"A table for {child} over {len(parents)} parents has {magnitude(rows)} rows; the limit is "
+            f"{limits.TABLE_ENTRIES:,} entries and 31 parents. Structured kinds stay small: NoisyOr, NoisyMax, "
+            "Tree, Rules, Diagram, or Deterministic with a named function. Logistic does once its parents are observed."
+        )

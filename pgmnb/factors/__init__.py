@@ -1,0 +1,1 @@
+"""Sums of products of arrays. Nothing here knows about CPDs or probabilities."""

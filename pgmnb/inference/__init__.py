@@ -1,0 +1,1 @@
+"""Posteriors, most probable explanations and samples, for any set of CPDs."""

@@ -1,0 +1,77 @@
+"""`Network`: a thin front for inference, independence and learning."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from pgmnb.core.errors import ModelError, count
+from pgmnb.core.numbers import Number
+from pgmnb.core.variables import Assignment, Names, State, merged
+from pgmnb.cpds.base import CPD
+from pgmnb.cpds.collection import CPDSet
+from pgmnb.cpds.deterministic import Deterministic
+from pgmnb.inference.discrete import Engine, Plans
+from pgmnb.inference.posterior import Posterior
+
+
+class Network(CPDSet):
+    """A Bayesian network: one CPD for each variable. It is checked when made, and never changes.
+
+    `hidden` variables are drawn dashed, and need no column in the data for `fit`.
+
+    >>> import pgmnb as pg
+    >>> A, B = pg.binary("A"), pg.binary("B")
+    >>> net = pg.Network([pg.Table(A, 0.2), pg.Table(B, {0: 0.1, 1: 0.8}, parents=[A])])
+    >>> net.given(B=1)["A"]
+    A: {0: 0.3333, 1: 0.6667}
+    """
+
+    def __init__(self, cpds: Iterable[CPD], hidden: Names = ()) -> None:
+        if not isinstance(cpds, Iterable) or isinstance(cpds, str):
+            raise ModelError(f"A network takes a list of CPDs, as in pg.Network([cpd, ...]), not {cpds!r}.")
+        super().__init__(cpds)
+        if not len(self):
+            raise ModelError("A network needs at least one CPD.")
+        self.hidden = frozenset(self.names(hidden))
+        self._plans = Plans()
+
+    # Inference
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self, self._plans)
+
+    def given(self, evidence: Assignment | None = None, /, **keywords: State) -> Posterior:
+        """The posterior. Each value is a state, a set of states, a `likelihood` or a `jeffrey`."""
+        return Posterior(self._engine, merged(evidence, keywords))
+
+    def prob(self, event: Assignment | None = None, /, **keywords: State) -> Number:
+        """The probability of an event, with no evidence."""
+        return self.given().prob(event, **keywords)
+
+    # Changed copies
+
+    def do(self, settings: Assignment | None = None, /, **keywords: State) -> "Network":
+        """The network after an intervention: each variable is set to its value, and loses its parents."""
+        values = {self.variable(key): value for key, value in merged(settings, keywords).items()}
+        for variable, value in values.items():
+            variable.code(value)
+        return self.with_cpds(*(Deterministic(variable, (), {(): value}) for variable, value in values.items()))
+
+    def with_cpds(self, *cpds: CPD) -> "Network":
+        """A copy in which these CPDs are added, or take the place of those with the same child."""
+        new = {cpd.child.name: cpd for cpd in cpds if isinstance(cpd, CPD)}
+        kept = [new.get(name, cpd) for name, cpd in self.cpds.items()]
+        added = [cpd for cpd in cpds if not any(cpd is other for other in kept)]
+        return Network(kept + added, self.hidden)
+
+    def hide(self, *variables: Names) -> "Network":
+        """A copy in which these variables are hidden too."""
+        return self._replace(hidden=self.hidden.union(*map(self.names, variables)))
+
+    def _identity(self) -> tuple[Any, ...]:
+        return *super()._identity(), self.hidden
+
+    def __repr__(self) -> str:
+        sizes = count(len(self), "variable"), count(len(self.edges), "edge"), count(self.n_parameters, "parameter")
+        return "\n  ".join([f"Network of {', '.join(sizes)}", *self.outline()])

@@ -1,0 +1,1 @@
+"""Timings beside the peers. Run `uv run python -m tests.benchmarks [NAME ...]`."""

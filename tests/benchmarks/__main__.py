@@ -1,0 +1,9 @@
+import importlib
+import sys
+
+NAMES = ["inference", "interface", "structured", "learning"]
+
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"There is no benchmark {name!r}. Choose from {', '.join(NAMES)}.")
+    importlib.import_module(f"tests.benchmarks.{name}").run()

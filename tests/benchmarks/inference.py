@@ -1,0 +1,131 @@
+"""Exact inference on the published networks, and on seeded random ones, beside pyAgrum."""
+
+import multiprocessing
+import random
+import resource
+import statistics
+
+import numpy as np
+import pyagrum as gum
+
+import pgmnb as pg
+from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, row, seconds, show
+from tests.peers import coded, possible_evidence, to_pyagrum
+
+SETTINGS = [(engine, threads) for engine in ("LazyPropagation", "ShaferShenoyInference") for threads in (1, 2)]
+PATIENCE = 40  # seconds for one setting of pyAgrum on one work, in a process of at most 12 GB
+
+
+def queries(network, n):
+    rng = random.Random(1)
+    found = []
+    for _ in range(n):
+        evidence = possible_evidence(network, min(5, len(network) // 3), rng)
+        found.append((evidence, rng.choice([name for name in network.variables if name not in evidence])))
+    return found
+
+
+def ours(work, network, cases):
+    names = list(network.variables)
+
+    def everything(model, evidence):
+        marginals = model.given(evidence).marginals()
+        return [marginals[name].probabilities for name in names]
+
+    def fresh():  # new CPD objects too, so that nothing is cached
+        return pg.Network(pg.Table.from_array(cpd.child, cpd.parents, cpd.table) for cpd in network)
+
+    if work == "warm":
+        model = fresh()
+        return [seconds(everything, model, evidence) for evidence, _ in cases][2:]
+    if work == "first":
+        return [seconds(everything, fresh(), evidence) for evidence, _ in cases]
+    return [seconds(lambda m, e, t: m.given(e)[t].probabilities, fresh(), *case) for case in cases]
+
+
+def theirs(work, network, cases, kind, threads):
+    peer, names = to_pyagrum(network), list(network.variables)
+
+    def start():
+        engine = getattr(gum, kind)(peer)
+        engine.setNumberOfThreads(threads)
+        return engine
+
+    def answer(engine, evidence, targets):
+        engine = engine or start()
+        engine.setEvidence(evidence)
+        if len(targets) == 1:
+            engine.addTarget(targets[0])
+        engine.makeInference()
+        return [engine.posterior(name) for name in targets]
+
+    engine = start() if work == "warm" else None
+    times = [seconds(answer, engine, coded(network, e), [t] if work == "one" else names) for e, t in cases]
+    return times[2:] if work == "warm" else times
+
+
+def best_of_theirs(work, network, cases):
+    """Each setting runs in its own process, as pyAgrum may not finish or may run out of memory."""
+
+    def child(pipe, setting):
+        resource.setrlimit(resource.RLIMIT_AS, (12 * 10**9,) * 2)
+        try:
+            pipe.send(statistics.median(theirs(work, network, cases, *setting)))
+        except (MemoryError, RuntimeError, gum.GumException):
+            pipe.send(None)
+
+    found = []
+    for setting in SETTINGS:
+        ours_end, theirs_end = multiprocessing.Pipe()
+        process = multiprocessing.get_context("fork").Process(target=child, args=(theirs_end, setting))
+        process.start()
+        if ours_end.poll(min([PATIENCE, *(3 + 3 * len(cases) * t for t in found)])) and (t := ours_end.recv()):
+            found.append(t)
+        process.kill()
+        process.join()
+    return min(found, default=None)
+
+
+def seeded(name, parents_of, sizes, seed):
+    rng = np.random.default_rng(seed)
+    variables = [pg.Discrete(f"X{i}", range(size)) for i, size in enumerate(sizes)]
+    cpds = []
+    for i, child in enumerate(variables):
+        parents = [variables[j] for j in parents_of(i, rng)]
+        cpds.append(pg.Table.from_array(child, parents, rng.dirichlet([1] * child.size, [p.size for p in parents])))
+    return name, pg.Network(cpds)
+
+
+def unseen_networks():
+    def nearby(i, rng):
+        return sorted({int(j) for j in rng.integers(max(0, i - 12), i, rng.integers(1, 4))}) if i else []
+
+    yield seeded("random, 30 nodes", nearby, [2, 3, 4] * 10, 11)
+    yield seeded("random, 300 nodes", nearby, [2, 3, 2] * 100, 12)
+    yield seeded("chain of 2,000", lambda i, _: [i - 1][:i], [3] * 2000, 13)
+    yield seeded("12 x 12 grid", lambda i, _: [i - 12] * (i >= 12) + [i - 1] * (i % 12 > 0), [2] * 144, 14)
+    yield seeded("50 states, 20 nodes", lambda i, _: [i - 2, i - 1][max(0, 2 - i) :], [50] * 20, 15)
+    yield seeded("naive Bayes, 500 leaves", lambda i, _: [0][:i], [4] * 501, 16)
+
+
+def table(title, work, networks):
+    heading(title, "Network", "pgmnb", "pyAgrum", "Ratio")
+    ratios = []
+    for name, network in networks:
+        cases = queries(network, 41 if len(network) < 80 and network.n_parameters < 10**4 else 9)
+        peer = best_of_theirs(work, network, cases)
+        own = statistics.median(ours(work, network, cases))
+        if peer is None:
+            row(name, show(own), "no answer", "")
+        else:
+            ratios.append(compare(name, own, peer))
+    geometric_mean(ratios)
+
+
+def run():
+    files = sorted((DATA / "networks").glob("*.bif"), key=lambda path: path.stat().st_size)
+    published = [(path.stem, pg.load(path)) for path in files]
+    table("All marginals under new evidence", "warm", published)
+    table("First answer on a fresh network: all marginals", "first", published)
+    table("One variable's posterior on a fresh network", "one", published)
+    table("All marginals on seeded networks", "warm", unseen_networks())

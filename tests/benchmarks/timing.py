@@ -1,0 +1,41 @@
+"""What the benchmarks share: clocks, data and Markdown tables."""
+
+import statistics
+import time
+from pathlib import Path
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def median_seconds(work, repeats=5):
+    return statistics.median(seconds(work) for _ in range(repeats))
+
+
+def show(time_taken):
+    for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if time_taken >= scale or unit == "µs":
+            return f"{float(f'{time_taken / scale:.3g}'):g} {unit}"
+    raise AssertionError
+
+
+def heading(title, *columns):
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def compare(name, ours, theirs, *more):
+    row(name, show(ours), show(theirs), f"{theirs / ours:.1f}x", *more)
+    return theirs / ours
+
+
+def geometric_mean(ratios):
+    row("**geometric mean**", "", "", f"**{statistics.geometric_mean(ratios):.1f}x**")
