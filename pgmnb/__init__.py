@@ -1,5 +1,8 @@
 """Graphical models that draw themselves. The usual import is `import pgmnb as pg`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from pgmnb.core.distributions import Distribution, Joint
 from pgmnb.core.errors import FormatError, ImpossibleEvidence, ModelError, PgmnbError, TooLarge
 from pgmnb.core.limits import memory_limit, set_memory_limit
@@ -19,3 +22,80 @@ from pgmnb.formats import load
 from pgmnb.inference.evidence import jeffrey, likelihood
 from pgmnb.inference.posterior import Posterior
 from pgmnb.network import Network
+from pgmnb.cpds.encapsulated import ConditionalNetwork, Encapsulated
+from pgmnb.cpds.ici import ICI
+from pgmnb.cpds.scores import Logistic, Softmax
+
+if TYPE_CHECKING:
+    from pgmnb import examples
+    from pgmnb.course.exercises import check
+    from pgmnb.display import draw, side_by_side
+    from pgmnb.widgets import explore, explore_independence
+
+__all__ = [
+    "CPD",
+    "ICI",
+    "ConditionalNetwork",
+    "Continuous",
+    "Deterministic",
+    "Diagram",
+    "Discrete",
+    "Distribution",
+    "Encapsulated",
+    "FormatError",
+    "ImpossibleEvidence",
+    "Interval",
+    "Joint",
+    "Logistic",
+    "ModelError",
+    "Network",
+    "NoisyAnd",
+    "NoisyMax",
+    "NoisyOr",
+    "Parameter",
+    "Partition",
+    "PgmnbError",
+    "Posterior",
+    "Rules",
+    "Simplex",
+    "Softmax",
+    "Table",
+    "TooLarge",
+    "Tree",
+    "Verdict",
+    "binary",
+    "check",
+    "draw",
+    "examples",
+    "explore",
+    "explore_independence",
+    "jeffrey",
+    "leaf",
+    "likelihood",
+    "load",
+    "memory_limit",
+    "set_memory_limit",
+    "side_by_side",
+    "split",
+]
+
+# These load on first use, so that `import pgmnb` needs nothing but NumPy.
+_LAZY = {
+    "check": "course.exercises",
+    "draw": "display",
+    "explore": "widgets",
+    "explore_independence": "widgets",
+    "side_by_side": "display",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "examples":
+            return import_module("pgmnb.examples")
+        if name not in _LAZY:
+            raise AttributeError(f"module 'pgmnb' has no attribute {name!r}")
+        return getattr(import_module(f"pgmnb.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -6,10 +6,12 @@ from typing import Any
 
 from pgmnb.core.errors import ModelError, count
 from pgmnb.core.numbers import Number
-from pgmnb.core.variables import Assignment, Names, State, merged
+from pgmnb.core.variables import Assignment, Name, Names, State, merged
+from pgmnb.core.verdict import Verdict
 from pgmnb.cpds.base import CPD
-from pgmnb.cpds.collection import CPDSet
+from pgmnb.cpds.collection import CPDSet, Groups
 from pgmnb.cpds.deterministic import Deterministic
+from pgmnb.independence import numerical, spurious, structural
 from pgmnb.inference.discrete import Engine, Plans
 from pgmnb.inference.posterior import Posterior
 
@@ -26,7 +28,7 @@ class Network(CPDSet):
     A: {0: 0.3333, 1: 0.6667}
     """
 
-    def __init__(self, cpds: Iterable[CPD], hidden: Names = ()) -> None:
+    def __init__(self, cpds: Iterable[CPD | CPDSet], hidden: Names = ()) -> None:
         if not isinstance(cpds, Iterable) or isinstance(cpds, str):
             raise ModelError(f"A network takes a list of CPDs, as in pg.Network([cpd, ...]), not {cpds!r}.")
         super().__init__(cpds)
@@ -49,6 +51,36 @@ class Network(CPDSet):
         """The probability of an event, with no evidence."""
         return self.given().prob(event, **keywords)
 
+    # Independence
+
+    def d_separated(self, x: Names, y: Names, given: Names = ()) -> structural.Separation:
+        """Whether the graph alone implies that `x` and `y` are independent, given some others."""
+        return structural.d_separated(self, x, y, given)
+
+    def independent(
+        self, x: Names, y: Names, given: Names = (), context: Assignment | None = None
+    ) -> structural.Separation:
+        """Whether the graph and the structure of the CPDs imply independence, for all parameter values.
+
+        It should hold for every value of the `given` variables, but only for the values in `context`.
+        """
+        return structural.independent(self, x, y, given, context or {})
+
+    def numerically_independent(
+        self,
+        x: Names,
+        y: Names,
+        given: Names = (),
+        context: Assignment | None = None,
+        tolerance: float = 1e-10,
+    ) -> Verdict:
+        """Whether independence holds for the present numbers: exactly, or to a relative tolerance for floats."""
+        return numerical.independent(self.given(context), x, y, given, tolerance)
+
+    def spurious_contexts(self, parent: Name, child: Name) -> spurious.Contexts:
+        """The smallest contexts, over the child's other parents, in which this edge makes no difference."""
+        return spurious.contexts(self[child], parent)
+
     # Changed copies
 
     def do(self, settings: Assignment | None = None, /, **keywords: State) -> "Network":
@@ -56,14 +88,26 @@ class Network(CPDSet):
         values = {self.variable(key): value for key, value in merged(settings, keywords).items()}
         for variable, value in values.items():
             variable.code(value)
-        return self.with_cpds(*(Deterministic(variable, (), {(): value}) for variable, value in values.items()))
+        if not values:
+            return self
+        return self.with_cpds(
+            *(Deterministic(variable, (), {(): value}) for variable, value in values.items())
+        )
 
     def with_cpds(self, *cpds: CPD) -> "Network":
         """A copy in which these CPDs are added, or take the place of those with the same child."""
         new = {cpd.child.name: cpd for cpd in cpds if isinstance(cpd, CPD)}
         kept = [new.get(name, cpd) for name, cpd in self.cpds.items()]
         added = [cpd for cpd in cpds if not any(cpd is other for other in kept)]
-        return Network(kept + added, self.hidden)
+        return Network(kept + added, self.hidden)._regrouped(self.groups)
+
+    def opened(self, levels: bool | int = True) -> "Network":
+        """The same network with the insides of its encapsulated CPDs as variables, named `child/inner`."""
+        cpds, groups = self.unfolded(levels)
+        return Network(cpds, self.hidden)._regrouped(groups)
+
+    def _regrouped(self, groups: Groups) -> "Network":
+        return self._replace(groups={**groups, **self.groups})
 
     def hide(self, *variables: Names) -> "Network":
         """A copy in which these variables are hidden too."""
@@ -73,5 +117,9 @@ class Network(CPDSet):
         return *super()._identity(), self.hidden
 
     def __repr__(self) -> str:
-        sizes = count(len(self), "variable"), count(len(self.edges), "edge"), count(self.n_parameters, "parameter")
+        sizes = (
+            count(len(self), "variable"),
+            count(len(self.edges), "edge"),
+            count(self.n_parameters, "parameter"),
+        )
         return "\n  ".join([f"Network of {', '.join(sizes)}", *self.outline()])

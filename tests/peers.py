@@ -23,5 +23,7 @@ def possible_evidence(network, n, rng):
     codes = {}
     for name in network.rank:
         cpd = network[name]
-        codes[name] = rng.choices(range(cpd.child.size), cpd.probabilities([codes[p.name] for p in cpd.parents]))[0]
+        codes[name] = rng.choices(
+            range(cpd.child.size), cpd.probabilities([codes[p.name] for p in cpd.parents])
+        )[0]
     return {name: network.variables[name].states[codes[name]] for name in rng.sample(list(codes), n)}

@@ -83,7 +83,10 @@ class Joint(Mapping[tuple[State, ...], Number], Displayable):
         return pd.Series(self.probabilities.ravel(), index=index, name="probability", copy=True)
 
     def __repr__(self) -> str:
-        lines = [f"{describe(dict(zip(self.variables, key)))}: {show(self[key])}" for key, _ in zip(self, range(32))]
+        lines = [
+            f"{describe(dict(zip(self.variables, key)))}: {show(self[key])}"
+            for key, _ in zip(self, range(32))
+        ]
         return "\n".join(lines + [f"and {len(self) - 32:,} more"] * (len(self) > 32))
 
 

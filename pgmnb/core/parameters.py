@@ -128,7 +128,9 @@ def by_state(value: Any, states: tuple[State, ...], what: str) -> list[Any]:
     if isinstance(value, str | set) or not isinstance(value, Iterable):
         raise ModelError(f"{what} needs one number for each of {listing(states)}, not {value!r}.")
     if len(listed := list(value)) != len(states):
-        raise ModelError(f"{what} has {count(len(listed), 'number')}, and needs one for each of {listing(states)}.")
+        raise ModelError(
+            f"{what} has {count(len(listed), 'number')}, and needs one for each of {listing(states)}."
+        )
     return listed
 
 

@@ -156,7 +156,9 @@ def merged(mapping: Assignment | None, keywords: dict[str, Any]) -> Assignment:
         return keywords
     if type(mapping) is not dict:
         if not hasattr(mapping, "items"):
-            raise ModelError(f"Give values as keywords (A=1) or as one mapping ({{'A': 1}}), not {mapping!r}.")
+            raise ModelError(
+                f"Give values as keywords (A=1) or as one mapping ({{'A': 1}}), not {mapping!r}."
+            )
         mapping = dict(mapping.items())
     if not keywords:
         return mapping
@@ -168,3 +170,14 @@ def merged(mapping: Assignment | None, keywords: dict[str, Any]) -> Assignment:
 def describe(assignment: Assignment, most: int = 12) -> str:
     """`{"A": 1, "L": "low"}` reads 'A=1, L=low'."""
     return listing((f"{key}={value}" for key, value in assignment.items()), most)
+
+
+def new_names(variables: Mapping[str, Variable], names: Mapping[Any, Any]) -> dict[str, str]:
+    """Those entries of a renaming that concern these variables, as checked pairs of names."""
+    found = {
+        name: names.get(name, names.get(v)) for name, v in variables.items() if name in names or v in names
+    }
+    for old, new in found.items():
+        if isinstance(new, Variable) and variables[old].renamed(new.name) != new:
+            raise ModelError(f"{new!r} cannot stand for {variables[old]!r}: their states differ.")
+    return {old: str(new) for old, new in found.items()}

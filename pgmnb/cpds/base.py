@@ -16,11 +16,17 @@ from pgmnb.core.errors import ModelError, TooLarge, count, listing, magnitude
 from pgmnb.core.numbers import Arithmetic, Array, arithmetic_of, as_array, tidy_all
 from pgmnb.core.objects import Drawable, Frozen
 from pgmnb.core.parameters import Parameter, Parameters
-from pgmnb.core.variables import Assignment, Code, State, Variable, describe, lookup, merged
+from pgmnb.core.variables import Assignment, Code, State, Variable, describe, lookup, merged, new_names
+from pgmnb.factors import semirings
 from pgmnb.factors.factor import Factor
 
 if TYPE_CHECKING:
+    from pgmnb.cpds.diagram import Diagram
+    from pgmnb.cpds.encapsulated import ConditionalNetwork
+    from pgmnb.cpds.partition import Partition
+    from pgmnb.cpds.rules import Rules
     from pgmnb.cpds.table import Table
+    from pgmnb.cpds.tree import Tree
 
 Columns = Sequence[Any]  # the parents' codes, in order, as arrays that broadcast together
 Possible = Mapping[str, frozenset[int]]  # the codes that each variable may still take
@@ -53,6 +59,7 @@ class CPD(Frozen, Drawable):
     deterministic = False  # whether the parents fix the child, for all parameter values
     discrete = True  # whether the child is
     continuous_parents = False  # whether they are allowed
+    inside: "ConditionalNetwork | None" = None  # the network that it encapsulates
 
     def __init__(self, child: Variable, parents: Iterable[Variable] = (), **parameters: Parameter) -> None:
         kind = type(self).__name__
@@ -60,18 +67,24 @@ class CPD(Frozen, Drawable):
         self.parents = (parents,) if isinstance(parents, Variable | str) else tuple(parents)
         for variable in (child, *self.parents):
             if not isinstance(variable, Variable):
-                raise ModelError(f"{kind} needs variables, such as pg.binary({str(variable)!r}), not {variable!r}.")
+                raise ModelError(
+                    f"{kind} needs variables, such as pg.binary({str(variable)!r}), not {variable!r}."
+                )
             if not variable.discrete and variable is not child and not self.continuous_parents:
                 raise ModelError(f"{kind} needs discrete parents, and {variable} is continuous.")
         if child.discrete != self.discrete:
-            raise ModelError(f"{kind} needs a {'discrete' if self.discrete else 'continuous'} child, and {child} is not.")
+            raise ModelError(
+                f"{kind} needs a {'discrete' if self.discrete else 'continuous'} child, and {child} is not."
+            )
         if isinstance(parents, set | frozenset):
             raise ModelError(f"List the parents of {child} in order. A set has none.")
         self.scope = (*[parent.name for parent in self.parents], child.name)
         if len(set(self.scope)) < len(self.scope):
             twice = Counter(self.scope).most_common(1)[0][0]
             raise ModelError(
-                f"{child} cannot be its own parent." if twice == child.name else f"{child} has the parent {twice} twice."
+                f"{child} cannot be its own parent."
+                if twice == child.name
+                else f"{child} has the parent {twice} twice."
             )
         self._parameters = {name: self._checked(name, p, p.value) for name, p in parameters.items()}
 
@@ -92,7 +105,9 @@ class CPD(Frozen, Drawable):
         """`given` for many rows at once. The child's states are on a new last axis."""
         shape = np.broadcast_shapes(*map(np.shape, columns))
         rows: dict[tuple[Code, ...], int] = {}
-        keys = zip(*(np.broadcast_to(column, shape).ravel().tolist() for column in columns)) if columns else [()]
+        keys = (
+            zip(*(np.broadcast_to(column, shape).ravel().tolist() for column in columns)) if columns else [()]
+        )
         index = [rows.setdefault(key, len(rows)) for key in keys]
         values = []
         for key in rows:
@@ -100,10 +115,15 @@ class CPD(Frozen, Drawable):
             values.append(read_row(self.child, self.conditional(*states), self.row_label(states)))
         return as_array(values).reshape(-1, self.child.size)[index].reshape(*shape, self.child.size)
 
+    def log_probabilities(self, columns: Columns) -> Array:
+        return semirings.log(self.probabilities(columns).astype(float))
+
     def _row(self, values: Assignment) -> list[Code]:
         codes = self.codes(values)
         if missing := [p for p in self.parents if p.name not in codes]:
-            spurious = self.spurious_parents({name: self.named_parents[name].value(c) for name, c in codes.items()})
+            spurious = self.spurious_parents(
+                {name: self.named_parents[name].value(c) for name, c in codes.items()}
+            )
             if needed := [p for p in missing if p.name not in spurious]:
                 raise ModelError(f"{self.label} needs a value for {listing(needed)}.")
         return [codes.get(parent.name, 0) for parent in self.parents]
@@ -117,7 +137,9 @@ class CPD(Frozen, Drawable):
     def spurious_parents(self, context: Assignment) -> frozenset[str]:
         """The other parents that make no difference once those in `context` have their values."""
         codes = self.codes(context)
-        possible = {p.name: frozenset([codes[p.name]] if p.name in codes else range(p.size)) for p in self.parents}
+        possible = {
+            p.name: frozenset([codes[p.name]] if p.name in codes else range(p.size)) for p in self.parents
+        }
         return frozenset(self.named_parents.keys() - codes.keys() - self.relevant_parents(possible))
 
     def relevant_parents(self, possible: Possible) -> set[str]:
@@ -127,6 +149,10 @@ class CPD(Frozen, Drawable):
     def support(self, possible: Possible) -> dict[str, frozenset[int]]:
         """Narrow the possible codes of the child and parents to those that can occur together."""
         return {}
+
+    def recovers(self, unknown: list[str], possible: Possible) -> set[str]:
+        """Those `unknown` parents that the child and the other parents determine, as for XOR."""
+        return set()
 
     def separates_parents(self, code: int) -> bool:
         """Whether the probability of this child state is a product of one term for each parent."""
@@ -161,11 +187,42 @@ class CPD(Frozen, Drawable):
         axes = iter(np.indices(shape, sparse=True))
         return [observed[p.name] if p.name in observed else next(axes) for p in self.parents], shape
 
+    # Other forms. Each keeps every probability to within `tolerance`.
+
+    def to_tree(self, tolerance: float = 0) -> "Tree":
+        """A small tree. For a table of up to seven binary parents, none that tests each parent once is smaller."""
+        from pgmnb.cpds import conversion
+
+        return conversion.to_tree(self, tolerance)
+
+    def to_rules(self, tolerance: float = 0) -> "Rules":
+        """The paths of a small tree, joined where they can be."""
+        from pgmnb.cpds import conversion
+
+        return conversion.to_rules(self, tolerance)
+
+    def to_diagram(self, tolerance: float = 0) -> "Diagram":
+        """A reduced decision diagram, in which equal rows are one leaf."""
+        from pgmnb.cpds import conversion
+
+        return conversion.to_diagram(self, tolerance)
+
+    def to_partition(self, tolerance: float = 0) -> "Partition":
+        """One block for each distinct row."""
+        from pgmnb.cpds import conversion
+
+        return conversion.to_partition(self, tolerance)
+
     def to_table(self) -> "Table":
         """The same distribution, with one row for each configuration of the parents."""
         from pgmnb.cpds.table import Table
 
         return Table.from_array(self.child, self.parents, self.table)
+
+    @property
+    def plain(self) -> bool:
+        """Whether it holds no fraction and no symbol."""
+        return self.arithmetic in (Arithmetic.WHOLE, Arithmetic.FLOAT)
 
     @cached_property
     def arithmetic(self) -> Arithmetic:
@@ -213,9 +270,12 @@ class CPD(Frozen, Drawable):
     def row_label(self, states: Sequence[State]) -> str:
         return f"P({self.child}{' | ' * bool(self.parents)}{describe(dict(zip(self.parents, states)))})"
 
-    def renamed(self, names: Mapping[str, str]) -> Self:
-        """A copy over variables with other names."""
-        *parents, child = (v.renamed(names[v.name]) if v.name in names else v for v in (*self.parents, self.child))
+    def renamed(self, names: Mapping[Any, Any]) -> Self:
+        """A copy over variables with other names. A new name may be a variable with the same states."""
+        names = new_names({v.name: v for v in (*self.parents, self.child)}, names)
+        *parents, child = (
+            v.renamed(names[v.name]) if v.name in names else v for v in (*self.parents, self.child)
+        )
         scope = tuple(v.name for v in (*parents, child))
         if len(set(scope)) < len(scope):
             raise ModelError(f"Renaming would give {self.label} two variables of one name.")

@@ -39,7 +39,9 @@ def split(variable: Variable, branches: Mapping[Any, Any]) -> Split:
     Each value is a distribution over the child, or a further split.
     """
     if not isinstance(variable, Variable) or not variable.discrete or not hasattr(branches, "items"):
-        raise ModelError(f"split needs a discrete variable and a mapping from its states; it got {variable!r}.")
+        raise ModelError(
+            f"split needs a discrete variable and a mapping from its states; it got {variable!r}."
+        )
     left, found = set(range(variable.size)), []
     for key, branch in sorted(branches.items(), key=lambda item: item[0] is ...):
         codes = frozenset(left) if key is ... else read_states(variable, key)
@@ -48,7 +50,9 @@ def split(variable: Variable, branches: Mapping[Any, Any]) -> Split:
         left -= codes
         found += [(codes, branch)] if codes else []
     if left:
-        raise ModelError(f"The split on {variable} has no branch for {listing(repr(variable.states[c]) for c in sorted(left))}.")
+        raise ModelError(
+            f"The split on {variable} has no branch for {listing(repr(variable.states[c]) for c in sorted(left))}."
+        )
     return Split(variable, tuple(sorted(found, key=lambda branch: min(branch[0]))))
 
 

@@ -52,9 +52,15 @@ def chain(
     for link, code in zip(links, seen):
         key = (link.kind, code, memories[-1])
         if key not in reached:
-            after = (to for memory in memories[-1] for c, to, _ in moves(link.kind, memory) if code in (None, c))
+            after = (
+                to for memory in memories[-1] for c, to, _ in moves(link.kind, memory) if code in (None, c)
+            )
             reached[key] = tuple(dict.fromkeys(after))
-        n_entries += len(memories[-1]) * len(reached[key]) * (link.variable.size if link.variable and code is None else 1)
+        n_entries += (
+            len(memories[-1])
+            * len(reached[key])
+            * (link.variable.size if link.variable and code is None else 1)
+        )
         if n_entries > 2**21:
             limits.require(8 * n_entries, f"The chain of factors for {owner}")
         memories.append(reached[key])
@@ -90,7 +96,9 @@ def chain(
     return factors[::-1]
 
 
-def _lay_out(moves: Moves, kind: Hashable, code: int | None, width: int, before: Memories, after: Memories) -> _Layout:
+def _lay_out(
+    moves: Moves, kind: Hashable, code: int | None, width: int, before: Memories, after: Memories
+) -> _Layout:
     column = {memory: j for j, memory in enumerate(after)}
     row: dict[Hashable, int] = {}
     cells, entries = [], []
@@ -101,7 +109,9 @@ def _lay_out(moves: Moves, kind: Hashable, code: int | None, width: int, before:
                 cells.append((i * width + (c if code is None else 0)) * len(after) + column[to])
                 entries.append(entry)
     index = np.array(entries, dtype=int)
-    return _Layout(tuple(row), (len(row), width, len(after)), np.array(cells, dtype=int), index, index != CERTAIN)
+    return _Layout(
+        tuple(row), (len(row), width, len(after)), np.array(cells, dtype=int), index, index != CERTAIN
+    )
 
 
 def in_shared_order(links: Iterable[Link], context: Context) -> list[Link]:

@@ -1,5 +1,6 @@
 """A checked set of CPDs: what a network and a conditional network share."""
 
+import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
@@ -16,22 +17,31 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
+Groups = Mapping[str, tuple[str, ...]]
+
+
 class CPDSet(Frozen, Drawable):
     """One CPD for each variable but the `inputs`, with no cycle. The edges follow from the CPDs."""
 
     title = "The network"
+    hidden: frozenset[str] = frozenset()
 
-    def __init__(self, cpds: Iterable[CPD], inputs: Iterable[Variable] = ()) -> None:
+    def __init__(
+        self, cpds: Iterable["CPD | CPDSet"], inputs: Iterable[Variable] = (), groups: Groups | None = None
+    ) -> None:
+        self.groups = dict(groups or {})  # the nested components that hold each variable, if any do
         self.inputs = tuple(inputs)
         self._variables = {variable.name: variable for variable in self.inputs}
         self._cpds: dict[str, CPD] = {}
-        for cpd in cpds:
+        for cpd in self._unpacked(cpds):
             if not isinstance(cpd, CPD):
                 raise ModelError(f"{self.title} is made of CPDs, such as pg.Table(A, 0.5), not of {cpd!r}.")
             name = cpd.child.name
             if name in self._variables:
                 self._same_variable(cpd.child)
-                raise ModelError(f"{name} has two CPDs." if name in self._cpds else f"The input {name} cannot have a CPD.")
+                raise ModelError(
+                    f"{name} has two CPDs." if name in self._cpds else f"The input {name} cannot have a CPD."
+                )
             self._variables[name], self._cpds[name] = cpd.child, cpd
         for cpd in self._cpds.values():
             for parent in cpd.parents:
@@ -40,6 +50,46 @@ class CPDSet(Frozen, Drawable):
                     raise ModelError(f"{parent} is a parent of {cpd.child}, but has no CPD.{hint}")
                 self._same_variable(parent)
         self.rank = self._sort()
+
+    def _unpacked(self, items: Iterable["CPD | CPDSet"]) -> Iterator[CPD]:
+        for item in items:
+            if isinstance(item, CPDSet):
+                cpds, groups = item.as_component()
+                self.groups.update(groups)
+                yield from cpds
+            else:
+                yield item
+
+    def as_component(self) -> tuple[list[CPD], Groups]:
+        """The CPDs that this set adds to a larger one, and the groups of their variables."""
+        return list(self), self.groups
+
+    @cached_property
+    def inner(self) -> frozenset[str]:
+        """The encapsulated variables of the components, which are named `component/variable`."""
+        return frozenset(name for name, group in self.groups.items() if name.startswith(f"{group[0]}/"))
+
+    def unfolded(self, levels: bool | int = True) -> tuple[list[CPD], Groups]:
+        """The CPDs, with encapsulated ones replaced by their insides: all levels deep, or so many."""
+        cpds, groups = list(self), dict(self.groups)
+        for _ in itertools.count() if levels is True else range(levels):
+            if not any(cpd.inside for cpd in cpds):
+                break
+            closed, cpds = cpds, []
+            for cpd in closed:
+                if cpd.inside is None:
+                    cpds.append(cpd)
+                    continue
+                name, outer = cpd.child.name, groups.get(cpd.child.name, ())
+                prefix = (
+                    name if name.startswith("".join(f"{g}/" for g in outer)) else "/".join([*outer, name])
+                )
+                parts, within = cpd.inside.prefixed(prefix)
+                groups.update(
+                    {n: (*outer, prefix.split("/", len(outer))[-1], *g[1:]) for n, g in within.items()}
+                )
+                cpds += parts
+        return cpds, groups
 
     def _same_variable(self, variable: Variable) -> None:
         if (first := self._variables[variable.name]) != variable:
@@ -111,7 +161,7 @@ class CPDSet(Frozen, Drawable):
         found = set(names)
         stack = list(found)
         while stack:
-            if cpd := self._cpds.get(stack.pop()):
+            if (cpd := self._cpds.get(stack.pop())) is not None:
                 for parent in cpd.scope:
                     if parent not in found:
                         found.add(parent)
@@ -120,12 +170,12 @@ class CPDSet(Frozen, Drawable):
 
     @cached_property
     def arithmetic(self) -> Arithmetic:
-        kind = Arithmetic.WHOLE
-        for cpd in self._cpds.values():
-            # Once there is a float, only a symbol can change the answer, and float rows hold none.
-            if kind < Arithmetic.FLOAT or getattr(getattr(cpd, "rows", None), "dtype", object) == object:
-                kind = max(kind, cpd.arithmetic)
-        return kind
+        return max((cpd.arithmetic for cpd in self._cpds.values()), default=Arithmetic.WHOLE)
+
+    @property
+    def exact(self) -> bool:
+        """Whether answers are fractions or formulas: there is a symbol, or a fraction and no float."""
+        return not all([cpd.plain for cpd in self._cpds.values()]) and self.arithmetic is not Arithmetic.FLOAT
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -171,7 +221,9 @@ class CPDSet(Frozen, Drawable):
         return sum(cpd.n_parameters for cpd in self._cpds.values())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, CPDSet) and type(self) is type(other) and self._identity() == other._identity()
+        return (
+            isinstance(other, CPDSet) and type(self) is type(other) and self._identity() == other._identity()
+        )
 
     def _identity(self) -> tuple[Any, ...]:
         return self.inputs, self._cpds

@@ -31,14 +31,18 @@ class Contextual(RowCPD):
         """One factor over the unobserved parents that the evidence leaves relevant."""
         fixed = {name: context.observed[name] for name in self.named_parents if name in context.observed}
         if fixed:
-            possible = {p.name: frozenset([fixed[p.name]] if p.name in fixed else range(p.size)) for p in self.parents}
+            possible = {
+                p.name: frozenset([fixed[p.name]] if p.name in fixed else range(p.size)) for p in self.parents
+            }
             fixed = dict.fromkeys(self.named_parents.keys() - self.relevant_parents(possible), 0) | fixed
         columns, shape = self.grid(fixed)
         scope = tuple([name for name in self.scope if name not in fixed])
         return [self._lookup_factor(scope, np.broadcast_to(self.row_of(columns), shape), context)]
 
     def box_label(self, box: Box) -> str:
-        return ", ".join(f"{self.parents[i]}={states_label(self.parents[i], codes)}" for i, codes in box.items())
+        return ", ".join(
+            f"{self.parents[i]}={states_label(self.parents[i], codes)}" for i, codes in box.items()
+        )
 
 
 class Boxed(Contextual):
@@ -69,11 +73,19 @@ class Boxed(Contextual):
 
     def relevant_parents(self, possible: Possible) -> set[str]:
         alive = self._open(possible)
-        return {p.name for p, mask in zip(self.parents, self.masks) if not mask[alive][:, list(possible[p.name])].all()}
+        return {
+            p.name
+            for p, mask in zip(self.parents, self.masks)
+            if not mask[alive][:, list(possible[p.name])].all()
+        }
 
     def factors(self, context: Context) -> list[Factor]:
         """A selector over the contexts, with one indicator factor for each parent that they test."""
-        seen = {name: frozenset([context.observed[name]]) for name in self.named_parents if name in context.observed}
+        seen = {
+            name: frozenset([context.observed[name]])
+            for name in self.named_parents
+            if name in context.observed
+        }
         rows = np.flatnonzero(self._open(seen))
         tests = [(p, mask[rows]) for p, mask in zip(self.parents, self.masks) if p.name not in seen]
         tests = [(parent, mask) for parent, mask in tests if not mask.all()]
@@ -98,15 +110,21 @@ def read_states(variable: Variable, key: Any) -> frozenset[int]:
     return frozenset([variable.code(key)])
 
 
-def gather_parents(child: Variable, tested: Iterable[Any], declared: Iterable[Variable] | None) -> list[Variable]:
+def gather_parents(
+    child: Variable, tested: Iterable[Any], declared: Iterable[Variable] | None
+) -> list[Variable]:
     """The parents: as declared, or else the tested variables in order of appearance."""
     declared = None if declared is None else list(declared)
     found: dict[str, Variable] = {}
     for variable in itertools.chain(declared or (), tested):
         if not isinstance(variable, Variable):
-            raise ModelError(f"The contexts of {child} test variables, such as pg.binary({str(variable)!r}), not {variable!r}.")
+            raise ModelError(
+                f"The contexts of {child} test variables, such as pg.binary({str(variable)!r}), not {variable!r}."
+            )
         if found.setdefault(variable.name, variable) != variable:
-            raise ModelError(f"Two variables are named {variable}: {found[variable.name]!r} and {variable!r}.")
+            raise ModelError(
+                f"Two variables are named {variable}: {found[variable.name]!r} and {variable!r}."
+            )
     if declared is not None and (extra := [v for v in found.values() if v not in declared]):
         raise ModelError(f"{child} tests {extra[0]}, which is not among its parents.")
     return list(found.values()) if declared is None else declared

@@ -13,7 +13,7 @@ from pgmnb.core.numbers import Arithmetic, Array
 from pgmnb.core.variables import Code, State, Variable, describe
 from pgmnb.cpds.base import CPD, Columns, Context, Possible, check_table_size
 from pgmnb.cpds.chain import CERTAIN, Link, chain, in_shared_order
-from pgmnb.cpds.operations import LOGICAL, Fold, fold
+from pgmnb.cpds.operations import Fold, fold, plain
 from pgmnb.cpds.table import configuration
 from pgmnb.factors.factor import Factor
 
@@ -37,16 +37,22 @@ class Deterministic(CPD):
     arithmetic = Arithmetic.WHOLE
 
     def __init__(
-        self, child: Variable, parents: Iterable[Variable], function: str | Callable[..., State] | Mapping[Any, State]
+        self,
+        child: Variable,
+        parents: Iterable[Variable],
+        function: str | Fold | Callable[..., State] | Mapping[Any, State],
     ) -> None:
         super().__init__(child, parents)
-        self.operation = function if isinstance(function, str) else None
+        self.operation = (
+            function if isinstance(function, str) else function.name if isinstance(function, Fold) else None
+        )
+        self._custom = function if isinstance(function, Fold) else None
         self._function: Callable[..., State] | None = None
         self._outcomes: Array | None = None
-        if isinstance(function, str):
+        if isinstance(function, str | Fold):
             if stray := self._prefixes(self._fold.operands)[-1] - self._fold.results.keys():
                 raise ModelError(
-                    f"The {function} of its parents can be {listing(sorted(map(_plain, stray)))}, which {child!r} lacks."
+                    f"The {self.operation} of its parents can be {listing(sorted(map(plain, stray)))}, which {child!r} lacks."
                 )
             return
         if isinstance(function, Mapping):
@@ -64,7 +70,7 @@ class Deterministic(CPD):
     @cached_property
     def _fold(self) -> Fold:
         assert self.operation
-        return fold(self.operation, self.parents, self.child)
+        return self._custom or fold(self.operation, self.parents, self.child)
 
     def _prefixes(self, operands: Iterable[Iterable[Any]]) -> list[set[Any]]:
         """The values that the operation can have after each parent; None before the first."""
@@ -85,7 +91,9 @@ class Deterministic(CPD):
             at: Any = 0
             for operands, column in zip(self._fold.operands, columns):
                 index: dict[Any, int] = {}
-                moves = [[index.setdefault(self._combine(a, b), len(index)) for b in operands] for a in memories]
+                moves = [
+                    [index.setdefault(self._combine(a, b), len(index)) for b in operands] for a in memories
+                ]
                 memories, at = list(index), np.array(moves)[at, column]
             return np.asarray(np.array([self._fold.results[memory] for memory in memories])[at])
         shape = np.broadcast_shapes(*map(np.shape, columns))
@@ -108,7 +116,10 @@ class Deterministic(CPD):
     def factors(self, context: Context) -> list[Factor]:
         if not self.operation or len(self.parents) <= 2:
             return super().factors(context)
-        links = [*in_shared_order(map(Link, self.parents, self._fold.operands), context), Link(self.child, None)]
+        links = [
+            *in_shared_order(map(Link, self.parents, self._fold.operands), context),
+            Link(self.child, None),
+        ]
         return chain(self.child.name, links, self._moves, np.empty(0), context, determined=True)
 
     def _moves(self, operands: Any, memory: Any) -> Iterator[tuple[int, Any, int]]:
@@ -128,11 +139,22 @@ class Deterministic(CPD):
 
     def _around(self, possible: Possible) -> Iterator[tuple[str, dict[int, Any], set[Any]]]:
         """For each parent: its possible operands by code, and the possible results of all the others."""
-        own = [{c: values[c] for c in possible[p.name]} for p, values in zip(self.parents, self._fold.operands)]
+        own = [
+            {c: values[c] for c in possible[p.name]} for p, values in zip(self.parents, self._fold.operands)
+        ]
         before = self._prefixes(values.values() for values in own)
         after = self._prefixes(values.values() for values in reversed(own))[::-1]
         for i, parent in enumerate(self.parents):
-            yield parent.name, own[i], _pairs(self._combine, before[i], after[i + 1])
+            yield parent.name, own[i], self._pairs(before[i], after[i + 1])
+
+    def _pairs(self, left: set[Any], right: set[Any]) -> set[Any]:
+        if (
+            self.operation in ("sum", "count")
+            and len(left) > 16 < len(right)
+            and set(map(type, left | right)) == {int}
+        ):
+            return set(np.unique(np.add.outer(list(left), list(right))).tolist())
+        return {self._combine(a, b) for a in left for b in right}
 
     def relevant_parents(self, possible: Possible) -> set[str]:
         if self.operation:
@@ -151,7 +173,9 @@ class Deterministic(CPD):
         if self.operation:
             found, reached = {}, set[int]()
             for name, own, others in self._around(possible):
-                results = {c: {self._fold.results[self._combine(rest, v)] for rest in others} for c, v in own.items()}
+                results = {
+                    c: {self._fold.results[self._combine(rest, v)] for rest in others} for c, v in own.items()
+                }
                 found[name] = frozenset(c for c in own if not allowed.isdisjoint(results[c]))
                 reached.update(*results.values())
             return {**found, self.child.name: allowed & reached}
@@ -166,19 +190,17 @@ class Deterministic(CPD):
         return {**found, self.child.name: frozenset(np.unique(block[where]).tolist())}
 
     def recovers(self, unknown: list[str], possible: Possible) -> set[str]:
-        """Those `unknown` parents that the child and the other parents determine, as for XOR."""
         allowed = possible[self.child.name]
-        if self.operation in ("xor", "sum", "count") and len(unknown) == 1:
-            operands = self._fold.operands[self.scope.index(unknown[0])]
-            return set(unknown) if len(set(operands)) == len(operands) else set()
-        if self.operation in LOGICAL or (block := self._block(possible)) is None:
+        if (block := self._block(possible)) is None:
             return set(unknown) if len(unknown) == 1 and self._copies(unknown[0], possible) else set()
         free = [name for name in self.named_parents if len(possible[name]) > 1]
         index = dict(zip(free, np.indices(block.shape)))
         where = np.isin(block, list(allowed))
         known = [block[where], *(index[name][where] for name in free if name not in unknown)]
         cases = len(set(zip(*known)))
-        return {name for name in unknown if name in index and len(set(zip(*known, index[name][where]))) == cases}
+        return {
+            name for name in unknown if name in index and len(set(zip(*known, index[name][where]))) == cases
+        }
 
     def _copies(self, name: str, possible: Possible) -> bool:
         """Whether a named operation keeps this parent's values apart, whatever the others are."""
@@ -196,13 +218,3 @@ class Deterministic(CPD):
         codes = () if self._outcomes is None else self._outcomes.flat[:16]
         lines = [f"f({listing(key)}) = {self.child.states[code]}" for key, code in zip(keys, codes)]
         return "\n  ".join([head, *lines, *["..."] * (self.n_configurations > 16)])
-
-
-def _pairs(combine: Callable[[Any, Any], Any], left: set[Any], right: set[Any]) -> set[Any]:
-    if len(left) * len(right) > 256 and combine(1, 1) == 2 and all(type(v) is int for v in (*left, *right)):
-        return set(np.unique(np.add.outer(list(left), list(right))).tolist())  # a sum of many whole numbers
-    return {combine(a, b) for a in left for b in right}
-
-
-def _plain(value: Any) -> Any:
-    return value if isinstance(value, int) else float(value)

@@ -49,14 +49,20 @@ class Diagram(Contextual):
         nodes = []
         for s in index:
             by_code = {code: to for codes, branch in s.branches for to in [target(branch)] for code in codes}
-            nodes.append(Node(position[s.variable.name], tuple(by_code[code] for code in range(s.variable.size))))
+            nodes.append(
+                Node(position[s.variable.name], tuple(by_code[code] for code in range(s.variable.size)))
+            )
         if not nodes:
             target(root)
         self.nodes = tuple(nodes)
         self.names = tuple(str(row + 1 if item.name is None else item.name) for item, row in leaves.items())
         if len(set(self.names)) < len(self.names):
-            raise ModelError(f"Two leaves of {child} have one name. To share a leaf, use the same object twice.")
-        self.rows = as_array([read_row(child, i.distribution, f"Leaf {n} of {child}") for i, n in zip(leaves, self.names)])
+            raise ModelError(
+                f"Two leaves of {child} have one name. To share a leaf, use the same object twice."
+            )
+        self.rows = as_array(
+            [read_row(child, i.distribution, f"Leaf {n} of {child}") for i, n in zip(leaves, self.names)]
+        )
 
     def _row_names(self) -> Iterable[str]:
         return (f"p[{name}]" for name in self.names)
@@ -71,7 +77,9 @@ class Diagram(Contextual):
         for i in reversed(range(len(self.nodes))):
             parent, targets = self.nodes[i]
             targets = tuple(same_as.get(targets[c], targets[c]) for c in sorted(possible[self.scope[parent]]))
-            same_as[i] = targets[0] if len(set(targets)) == 1 else distinct.setdefault(Node(parent, targets), i)
+            same_as[i] = (
+                targets[0] if len(set(targets)) == 1 else distinct.setdefault(Node(parent, targets), i)
+            )
         reached, tested = {same_as.get(0)}, set()
         for node, i in reversed(distinct.items()):
             if i in reached:
@@ -83,7 +91,9 @@ class Diagram(Contextual):
         """A chain that tracks the current node. One link moves all the ready nodes that test one parent."""
         if self.n_configurations <= 8 * len(self.nodes) or not self.nodes:
             return self._table_factor(context)
-        waits = np.bincount([t for node in self.nodes for t in set(node.targets) if t >= 0], minlength=len(self.nodes))
+        waits = np.bincount(
+            [t for node in self.nodes for t in set(node.targets) if t >= 0], minlength=len(self.nodes)
+        )
         ready, links = [0], []
         while ready:
             parent = self.nodes[min(ready)].parent

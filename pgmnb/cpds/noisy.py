@@ -6,7 +6,7 @@ draw a level independently, and the child takes the highest. Cost is linear in t
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from pgmnb.cpds.chain import CERTAIN, Link, chain, in_shared_order
 from pgmnb.cpds.rows import RowCPD
 from pgmnb.factors.factor import Factor
 
+if TYPE_CHECKING:
+    from pgmnb.cpds.ici import ICI
+
 _LEAK, _CHILD = "leak", "child"
 
 
@@ -31,9 +34,13 @@ class NoisyGate(RowCPD):
 
     acts_when_on = True
 
-    def __init__(self, child: Variable, strengths: Mapping[Variable, Any], leak: Any, order: Any = None) -> None:
+    def __init__(
+        self, child: Variable, strengths: Mapping[Variable, Any], leak: Any, order: Any = None
+    ) -> None:
         if not hasattr(strengths, "items"):
-            raise ModelError(f"{type(self).__name__} maps each cause to its strength, as in {{A: 0.8, B: 0.9}}.")
+            raise ModelError(
+                f"{type(self).__name__} maps each cause to its strength, as in {{A: 0.8, B: 0.9}}."
+            )
         super().__init__(child, list(strengths))
         self.levels = self._levels(order)
         active, rows = [], []
@@ -95,7 +102,9 @@ class NoisyGate(RowCPD):
                 up_to_q = up_to_q + new
                 p[level] = old * up_to_q + lower_p * new
                 lower_p = lower_p + old
-        return np.stack([np.asarray(p[levels.index(code)], self.rows.dtype) for code in range(len(p))], axis=-1)
+        return np.stack(
+            [np.asarray(p[levels.index(code)], self.rows.dtype) for code in range(len(p))], axis=-1
+        )
 
     def factors(self, context: Context) -> list[Factor]:
         links, offset, width = [], 0, self.child.size
@@ -116,6 +125,12 @@ class NoisyGate(RowCPD):
                 continue
             for drawn, column in enumerate(self.levels):
                 yield code, max(level or 0, drawn), active.index(code) * self.child.size + column
+
+    def to_ici(self) -> "ICI":
+        """The same CPD as its conditional network: a noisy copy of each cause, and their maximum."""
+        from pgmnb.cpds.ici import noisy_gate
+
+        return noisy_gate(self)
 
     def separates_parents(self, code: int) -> bool:
         return code == self.levels[0]
@@ -145,8 +160,8 @@ class NoisyAnd(NoisyGate):
 
     >>> import pgmnb as pg
     >>> fuel, spark, runs = map(pg.binary, ["fuel", "spark", "runs"])
-    >>> pg.NoisyAnd(runs, {fuel: 1, spark: 0.9}, leak=0.05).given(fuel=1, spark=0)[1]
-    0.09499999999999997
+    >>> pg.NoisyAnd(runs, {fuel: 1, spark: 0.9}, leak=0.05).given(fuel=1, spark=0)
+    runs: {0: 0.905, 1: 0.095}
     """
 
     acts_when_on = False
@@ -168,7 +183,11 @@ class NoisyMax(NoisyGate):
     """
 
     def __init__(
-        self, child: Variable, strengths: Mapping[Variable, Any], leak: Any = None, order: Sequence[State] | None = None
+        self,
+        child: Variable,
+        strengths: Mapping[Variable, Any],
+        leak: Any = None,
+        order: Sequence[State] | None = None,
     ) -> None:
         super().__init__(child, strengths, leak, order)
 
@@ -177,5 +196,7 @@ class NoisyMax(NoisyGate):
             return super()._levels(order)
         levels = tuple(map(self.child.code, self.child.states if order is None else order))
         if sorted(levels) != list(range(self.child.size)):
-            raise ModelError(f"The order must list each state of {self.child} once: {listing(self.child.states)}.")
+            raise ModelError(
+                f"The order must list each state of {self.child} once: {listing(self.child.states)}."
+            )
         return levels

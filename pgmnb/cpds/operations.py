@@ -24,6 +24,7 @@ LOGICAL = ("or", "and", "xor")
 class Fold(NamedTuple):
     """An operation over some inputs: the operand that each of their states stands for."""
 
+    name: str
     combine: Callable[[Any, Any], Any]
     operands: tuple[tuple[Any, ...], ...]
     results: dict[Any, int]  # the child's code for each result
@@ -37,9 +38,11 @@ def fold(name: str, inputs: Sequence[Variable], child: Variable) -> Fold:
     if name in ("max", "min") and not all(isinstance(s, Real) for s in child.states):
         # Labels rank in the order of the child's states.
         ranks = tuple(tuple(map(child.code, variable.states)) for variable in inputs)
-        return Fold(OPERATIONS[name], ranks, {code: code for code in range(child.size)})
+        return Fold(name, OPERATIONS[name], ranks, {code: code for code in range(child.size)})
     results = _flags(child, name) if name in LOGICAL else _numbers(child, name)
-    return Fold(OPERATIONS[name], operands(name, inputs), {result: code for code, result in enumerate(results)})
+    return Fold(
+        name, OPERATIONS[name], operands(name, inputs), {result: code for code, result in enumerate(results)}
+    )
 
 
 def operands(name: str, inputs: Sequence[Variable]) -> tuple[tuple[Any, ...], ...]:
@@ -59,3 +62,8 @@ def _numbers(variable: Variable, name: str) -> tuple[Any, ...]:
 def decimal(state: Any) -> Any:
     """A float as the decimal that was typed, so that 0.1 + 0.2 is the state 0.3 in any order."""
     return Fraction(f"{state:.14g}") if isinstance(state, float) else state
+
+
+def plain(operand: Any) -> Any:
+    """The inverse of `decimal`."""
+    return float(operand) if isinstance(operand, Fraction) else operand

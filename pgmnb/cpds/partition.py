@@ -43,7 +43,9 @@ class Partition(Contextual):
         if not isinstance(block, str):
             check_table_size(child, self.parents)
         self.block = Deterministic(Discrete(f"the block of {child}", list(rows)), self.parents, block)
-        self.rows = as_array([read_row(child, row, f"Block {label} of {child}") for label, row in rows.items()])
+        self.rows = as_array(
+            [read_row(child, row, f"Block {label} of {child}") for label, row in rows.items()]
+        )
         everything = {v.name: frozenset(range(v.size)) for v in (*self.parents, self.block.child)}
         used = self.block.support(everything).get(self.block.child.name)
         if unused := list(itertools.filterfalse(used.__contains__, range(len(rows)))) if used else []:
@@ -66,8 +68,13 @@ class Partition(Contextual):
             Factor(tuple(selector if key == name else key for key in factor.scope), factor.values)
             for factor in self.block.factors(context._replace(sources=False))
         ]
-        return [*choosing, self._lookup_factor((selector, self.child.name), np.arange(len(self.rows)), context)]
+        return [
+            *choosing,
+            self._lookup_factor((selector, self.child.name), np.arange(len(self.rows)), context),
+        ]
 
-    def renamed(self, names: Mapping[str, str]) -> "Partition":
+    def renamed(self, names: Mapping[Any, Any]) -> "Partition":
         copy = super().renamed(names)
-        return copy._replace(block=self.block.renamed({**names, self.block.child.name: f"the block of {copy.child}"}))
+        return copy._replace(
+            block=self.block.renamed({**names, self.block.child.name: f"the block of {copy.child}"})
+        )

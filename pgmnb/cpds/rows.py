@@ -66,6 +66,10 @@ class RowCPD(CPD):
     def n_parameters(self) -> int:
         return len(self.rows) * (self.child.size - 1)
 
+    @property
+    def plain(self) -> bool:
+        return not self.rows.dtype.hasobject
+
     @cached_property
     def arithmetic(self) -> Arithmetic:
         if self.rows.dtype == object:

@@ -27,17 +27,28 @@ class Rules(Boxed):
     """
 
     def __init__(
-        self, child: Variable, rules: Iterable[tuple[Assignment, Any]], parents: Iterable[Variable] | None = None
+        self,
+        child: Variable,
+        rules: Iterable[tuple[Assignment, Any]],
+        parents: Iterable[Variable] | None = None,
     ) -> None:
         rules = list(rules)
-        if not all(isinstance(rule, tuple | list) and len(rule) == 2 and hasattr(rule[0], "items") for rule in rules):
-            raise ModelError(f"Each rule for {child} is a pair of a context and a distribution, as in ({{A: 1}}, 0.9).")
+        if not all(
+            isinstance(rule, tuple | list) and len(rule) == 2 and hasattr(rule[0], "items") for rule in rules
+        ):
+            raise ModelError(
+                f"Each rule for {child} is a pair of a context and a distribution, as in ({{A: 1}}, 0.9)."
+            )
         super().__init__(child, gather_parents(child, (v for context, _ in rules for v in context), parents))
         position = {name: i for i, name in enumerate(self.scope)}
-        self.boxes = tuple({position[v.name]: read_states(v, s) for v, s in context.items()} for context, _ in rules)
+        self.boxes = tuple(
+            {position[v.name]: read_states(v, s) for v, s in context.items()} for context, _ in rules
+        )
         self._refuse_overlap()
         self._refuse_gap()
-        self.rows = as_array([read_row(child, row, f"Rule {i + 1} for {child}") for i, (_, row) in enumerate(rules)])
+        self.rows = as_array(
+            [read_row(child, row, f"Rule {i + 1} for {child}") for i, (_, row) in enumerate(rules)]
+        )
 
     def _refuse_overlap(self) -> None:
         for first, box in enumerate(self.boxes):
@@ -46,7 +57,9 @@ class Rules(Boxed):
                 meets = meets[self.masks[i][meets][:, list(codes)].any(axis=1)]
             if len(meets):
                 both = [int((mask[first] & mask[meets[0]]).argmax()) for mask in self.masks]
-                raise ModelError(f"Rules {first + 1} and {meets[0] + 1} for {self.child} both cover {self._at(both)}.")
+                raise ModelError(
+                    f"Rules {first + 1} and {meets[0] + 1} for {self.child} both cover {self._at(both)}."
+                )
 
     def _refuse_gap(self) -> None:
         """Disjoint rules cover everything if their sizes add up. If not, follow the shortfall down."""
@@ -61,7 +74,9 @@ class Rules(Boxed):
         for parent, mask in zip(self.parents, self.masks):
             total //= parent.size
             for code in range(parent.size):
-                inside = {rule: size // int(mask[rule].sum()) for rule, size in sizes.items() if mask[rule, code]}
+                inside = {
+                    rule: size // int(mask[rule].sum()) for rule, size in sizes.items() if mask[rule, code]
+                }
                 if sum(inside.values()) < total:
                     witness.append(code)
                     sizes = inside

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,15 +35,21 @@ class Table(RowCPD):
 
     def __init__(self, child: Variable, rows: Any = None, parents: Iterable[Variable] = ()) -> None:
         super().__init__(child, parents)
-        check_table_size(child, self.parents)
+        self._measure()
         if rows is None:
             self.rows = as_array(np.full((self.n_configurations, child.size), 1 / child.size))
         elif not self.parents:
-            if hasattr(rows, "items") and any(np.ndim(row) or hasattr(row, "items") for _, row in rows.items()):
+            if hasattr(rows, "items") and any(
+                np.ndim(row) or hasattr(row, "items") for _, row in rows.items()
+            ):
                 raise ModelError(f"The table of {child} has several rows but no parents. Add parents=[...].")
             self.rows = as_array([self._root(rows)])
         else:
             self.rows = as_array(self._by_configuration(rows))
+
+    def _measure(self) -> None:
+        check_table_size(self.child, self.parents)
+        self._shape = (*[parent.size for parent in self.parents], self.child.size)
 
     def _root(self, row: Any) -> tuple[Any, ...]:
         try:
@@ -81,13 +86,15 @@ class Table(RowCPD):
         """A table from an array with an axis for each parent, in order, and then one for the child."""
         table = cls.__new__(cls)
         CPD.__init__(table, child, parents)
-        check_table_size(child, table.parents)
+        table._measure()
         values = as_array(array)
-        if values.shape != (shape := (*[parent.size for parent in table.parents], child.size)):
-            raise ModelError(f"{table.label} needs an array of shape {shape}, not {values.shape}.")
+        if values.shape != table._shape:
+            raise ModelError(f"{table.label} needs an array of shape {table._shape}, not {values.shape}.")
         rows = values.reshape(-1, child.size)
         if rows.dtype == object or not (rows.min() >= 0 and abs(rows.sum(axis=1) - 1).max() < 1e-13):
-            rows = as_array([read_row(child, r, table.row_label(key)) for key, r in zip(table.configurations(), rows)])
+            rows = as_array(
+                [read_row(child, r, table.row_label(key)) for key, r in zip(table.configurations(), rows)]
+            )
         table.rows = rows
         return table
 
@@ -99,9 +106,9 @@ class Table(RowCPD):
         labels = itertools.product(*([f"{p}={state}" for state in p.states] for p in self.parents))
         return (f"p[{', '.join(label)}]" if label else "p" for label in labels)
 
-    @cached_property
-    def table(self) -> Array:
-        return self.rows.reshape(*[parent.size for parent in self.parents], -1)
+    @property
+    def table(self) -> Array:  # type: ignore[override]
+        return self.rows.reshape(self._shape)
 
     def probabilities(self, columns: Columns) -> Array:
         return self.table[tuple(columns)]
@@ -130,5 +137,7 @@ def configuration(parents: Sequence[Variable], key: Any, owner: str) -> tuple[St
     if len(parents) == 1 and (not isinstance(key, tuple) or key in parents[0].states):
         key = (key,)
     if not isinstance(key, tuple) or len(key) != len(parents):
-        raise ModelError(f"A row of {owner} is keyed by one state for each of {listing(parents)}, not by {key!r}.")
+        raise ModelError(
+            f"A row of {owner} is keyed by one state for each of {listing(parents)}, not by {key!r}."
+        )
     return tuple([parent.states[parent.code(state)] for parent, state in zip(parents, key)])

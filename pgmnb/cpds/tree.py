@@ -41,11 +41,17 @@ class Tree(Boxed):
             for code in codes:
                 targets[code] = len(nodes) if isinstance(item, Split) else ~len(rows)
             if not isinstance(item, Split):
-                what = f"P({child} | {self.box_label(box)})" if len(box) < 20 else f"Leaf {len(rows) + 1} of {child}"
+                what = (
+                    f"P({child} | {self.box_label(box)})"
+                    if len(box) < 20
+                    else f"Leaf {len(rows) + 1} of {child}"
+                )
                 rows.append(read_row(child, item.distribution if isinstance(item, Leaf) else item, what))
                 boxes.append(box)
                 if len(rows) > MOST_LEAVES:
-                    raise TooLarge(f"The tree for {child} has over {MOST_LEAVES:,} leaves. A Diagram can share subtrees.")
+                    raise TooLarge(
+                        f"The tree for {child} has over {MOST_LEAVES:,} leaves. A Diagram can share subtrees."
+                    )
                 continue
             i, targets = position[item.variable.name], [0] * item.variable.size
             nodes.append((i, targets))

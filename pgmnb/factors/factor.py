@@ -1,7 +1,8 @@
 """An array with named axes."""
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from pgmnb.core.numbers import Array
 
@@ -24,17 +25,42 @@ class Source(NamedTuple):
     entries: Array
 
 
-class Factor(NamedTuple):
+@dataclass(slots=True)
+class Factor:
     scope: tuple[Hashable, ...]
     values: Array
     source: Source | None = None
+    logs: Array | None = None  # the values' logarithms, where the values themselves may underflow
 
-    def sliced(self, observed: Mapping[Hashable, int]) -> "Factor":
+    def sliced(self, observed: Mapping[Any, int]) -> "Factor":
         """The factor with its observed axes fixed."""
         if observed.keys().isdisjoint(self.scope):
             return self
-        index = (*[observed.get(key, _WHOLE) for key in self.scope], ...)
-        return Factor(tuple([key for key in self.scope if key not in observed]), self.values[index])
+        scope: tuple[Hashable, ...] = ()
+        index: tuple[Any, ...] = (...,)  # keeps the result an array, even with no axis left
+        for key in self.scope:
+            if key in observed:
+                index += (observed[key],)
+            else:
+                index += (_WHOLE,)
+                scope += (key,)
+        return Factor(scope, self.values[index], None, None if self.logs is None else self.logs[index])
+
+    def by_row(self, columns: Mapping[Any, Array]) -> "Factor":
+        """The factor with some axes fixed anew for each row of a data set. `ROW` takes their place."""
+        fixed = [axis for axis, key in enumerate(self.scope) if key in columns]
+        if not fixed:
+            return self
+        rest = [axis for axis in range(len(self.scope)) if axis not in fixed]
+        index = (..., *[columns[self.scope[axis]] for axis in fixed])
+        logs = None if self.logs is None else self.logs.transpose(rest + fixed)[index]
+        return Factor(
+            (*[self.scope[axis] for axis in rest], ROW),
+            self.values.transpose(rest + fixed)[index],
+            None,
+            logs,
+        )
 
 
+ROW = Auxiliary("", "row")
 _WHOLE = slice(None)

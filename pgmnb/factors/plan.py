@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pgmnb.core.errors import TooLarge, magnitude
+from pgmnb.core.errors import TooLarge, count, magnitude
+from pgmnb.core.limits import show_bytes
 from pgmnb.core.numbers import Array
 from pgmnb.core.objects import Displayable
 from pgmnb.factors import ordering
@@ -39,7 +40,7 @@ class Plan(Displayable):
         maximise: Collection[Hashable] = (),
         batch: Hashable = None,
         positions: Mapping[Hashable, float] | None = None,
-        known: Sequence[Hashable] = (),
+        known: Collection[Hashable] = (),
         runs: int = 1,
     ) -> None:
         self.keys = list(sizes)
@@ -68,10 +69,12 @@ class Plan(Displayable):
             if order is not None:
                 tree = ContractionTree(self.leaves, self.sizes, order, frozenset(self.kept))
                 best = tree if best is None or tree.time < best.time else best
-            if best is not None and best.time * runs < 8 * spent:
+            if best is not None and best.time * runs < 4 * spent:
                 break
         if best is None:
-            raise TooLarge(f"The exact answer needs a table of over {magnitude(int(ordering.HOPELESS))} entries.")
+            raise TooLarge(
+                f"The exact answer needs a table of over {magnitude(int(ordering.HOPELESS))} entries."
+            )
         self.tree = best
 
     def _orders(
@@ -79,7 +82,7 @@ class Plan(Displayable):
         graph: ordering.Graph,
         stages: list[int],
         positions: Mapping[Hashable, float] | None,
-        known: Sequence[Hashable],
+        known: Collection[Hashable],
     ) -> Iterator[list[int] | None]:
         order = None
         if known:
@@ -88,7 +91,9 @@ class Plan(Displayable):
             score = ordering.sweep([positions[key] for key in self.keys])
             yield (order := ordering.eliminate(graph, self.sizes, stages, score))
         for attempt in range(_MOST_ATTEMPTS):
-            yield (order := ordering.eliminate(graph, self.sizes, stages, ordering.min_fill(self.sizes, attempt)))
+            yield (
+                order := ordering.eliminate(graph, self.sizes, stages, ordering.min_fill(self.sizes, attempt))
+            )
             if order is None:  # luck will not mend a miss that large
                 return
 
@@ -112,6 +117,12 @@ class Plan(Displayable):
             scopes.append(step.scope)
             steps.append(step)
         return steps
+
+    def __repr__(self) -> str:
+        return (
+            f"Plan of {count(len(self.tree.steps), 'step')}: the largest table has "
+            f"{magnitude(self.tree.largest)} entries, and peak memory is {show_bytes(self.peak_bytes)}"
+        )
 
     def scope(self, table: int) -> list[int]:
         return self.leaves[table] if table < len(self.leaves) else self.steps[table - len(self.leaves)].scope
@@ -141,7 +152,9 @@ class Plan(Displayable):
 class Run:
     """A finished forward pass. `total` has one axis for each kept variable."""
 
-    def __init__(self, plan: Plan, ring: Semiring, leaves: list[Array], tape: list[Operands], total: Array) -> None:
+    def __init__(
+        self, plan: Plan, ring: Semiring, leaves: list[Array], tape: list[Operands], total: Array
+    ) -> None:
         self.plan, self.ring, self.leaves, self.tape, self.total = plan, ring, leaves, tape, total
 
     def backward(self, seed: Array, wanted: Collection[int]) -> dict[int, Array]:
@@ -155,7 +168,9 @@ class Run:
         for step in reversed(plan.steps):
             operands = self.tape.pop()
             if needed[table]:
-                a, b = step.backward(derivatives.pop(table), operands, self.ring, needed[step.a], needed[step.b])
+                a, b = step.backward(
+                    derivatives.pop(table), operands, self.ring, needed[step.a], needed[step.b]
+                )
                 if a is not None:
                     derivatives[step.a] = a
                 if b is not None:
@@ -163,7 +178,9 @@ class Run:
             table -= 1
         return derivatives
 
-    def trace(self, choose: Callable[[Array], Array], n: int, only: Collection[int] | None = None) -> dict[Hashable, Array]:
+    def trace(
+        self, choose: Callable[[Array], Array], n: int, only: Collection[int] | None = None
+    ) -> dict[Hashable, Array]:
         """Walk back from the root, and fix `n` values for the variables that each step removed.
 
         `choose` picks a column from each row of weights: the largest for a most probable
@@ -178,12 +195,17 @@ class Run:
             grid = dict(zip(step.summed, np.indices(shape).reshape(len(shape), 1, -1)))
             sides = [
                 (values.reshape(full), [plan.scope(table)[axis] for axis in axes])
-                for table, values, full, axes in ((step.a, left, a_shape, step.a_axes), (step.b, right, b_shape, step.b_axes))
+                for table, values, full, axes in (
+                    (step.a, left, a_shape, step.a_axes),
+                    (step.b, right, b_shape, step.b_axes),
+                )
             ]
             picks, width = [], max(1, 2**20 // math.prod(shape))
             for start in range(0, n, width):
                 a, b = (
-                    values[tuple(grid[v] if v in grid else chosen[v][start : start + width, None] for v in scope)]
+                    values[
+                        tuple(grid[v] if v in grid else chosen[v][start : start + width, None] for v in scope)
+                    ]
                     for values, scope in sides
                 )
                 weights = a * b if self.ring is REAL else a + b

@@ -33,7 +33,12 @@ class PlanCache:
         sizes: dict[Hashable, int] = {}
         for factor in factors:
             sizes.update(zip(factor.scope, factor.values.shape))
-        key = (scopes, tuple(sizes.values()), tuple(options.get("keep", ())), tuple(options.get("maximise", ())))
+        key = (
+            scopes,
+            tuple(sizes.values()),
+            tuple(options.get("keep", ())),
+            tuple(options.get("maximise", ())),
+        )
         plan = self._plans.pop(key, None) or Plan(scopes, sizes, **options)
         self._plans[key] = plan
         if len(self._plans) > 64:
@@ -45,12 +50,10 @@ class PlanCache:
 
 
 class Product:
-    """Factors and their plan. `logs` gives the logarithms of factors whose floats may have underflowed."""
+    """Factors and their plan. With `exactly`, the numbers are fractions and formulas."""
 
-    def __init__(
-        self, factors: Sequence[Factor], plan: Plan, *, exactly: bool = False, logs: Mapping[int, Array] | None = None
-    ) -> None:
-        self.factors, self.plan, self.exactly, self._logs = factors, plan, exactly, logs or {}
+    def __init__(self, factors: Sequence[Factor], plan: Plan, *, exactly: bool = False) -> None:
+        self.factors, self.plan, self.exactly = factors, plan, exactly
         self.log_total: Number = None  # known after any question
 
     def run(self, record: bool = True, in_logs: bool = False) -> Run:
@@ -62,7 +65,7 @@ class Product:
                     f"The answer needs {self.plan.tree.products:,} products of fractions or symbols, "
                     f"and the limit is {_EXACT_PRODUCTS:,}. Use floats for a network of this size."
                 )
-            arrays = [exact(factor.values) for factor in self.factors] or []
+            arrays = [exact(factor.values) for factor in self.factors]
             run = self.plan.forward(arrays, record=record)
             if (total := tidy(run.total.sum())) == 0:
                 raise Zero
@@ -75,7 +78,7 @@ class Product:
                 self.log_total = math.log(total)
                 return run
             del run
-        logs = [self._logs[i] if i in self._logs else semirings.log(a) for i, a in enumerate(arrays)]
+        logs = [semirings.log(a) if f.logs is None else f.logs for f, a in zip(self.factors, arrays)]
         run = self.plan.forward(logs, LOG, record=record)
         self.log_total = float(np.logaddexp.reduce(run.total.ravel()))
         if self.log_total == -math.inf:
@@ -89,10 +92,17 @@ class Product:
             return math.exp(self.log_total)
         return Fraction(1) if self.exactly and not self.factors else tidy(run.total.sum())
 
+    def table(self) -> Array:
+        """The product over the kept variables, summed over the others."""
+        run = self.run(record=False)
+        return np.exp(run.total) if run.ring is LOG else tidy_all(run.total)
+
     def joint(self) -> Array:
         """The normalised table over the kept variables."""
         run = self.run(record=False)
-        return np.exp(run.total - self.log_total) if run.ring is LOG else tidy_all(run.total / run.total.sum())
+        return (
+            np.exp(run.total - self.log_total) if run.ring is LOG else tidy_all(run.total / run.total.sum())
+        )
 
     def derivatives(self, wanted: Collection[int]) -> dict[int, Array]:
         """The derivative of the total's logarithm by each entry of the wanted factors."""
@@ -114,9 +124,13 @@ class Product:
         result = []
         for v in variables:
             leaf = home[v]
-            flow = np.exp(found[leaf] + run.leaves[leaf]) if run.ring is LOG else found[leaf] * run.leaves[leaf]
+            flow = (
+                np.exp(found[leaf] + run.leaves[leaf]) if run.ring is LOG else found[leaf] * run.leaves[leaf]
+            )
             if flow.ndim > 1:
-                flow = np.add.reduce(flow, tuple([axis for axis, u in enumerate(plan.leaves[leaf]) if u != v]))
+                flow = np.add.reduce(
+                    flow, tuple([axis for axis, u in enumerate(plan.leaves[leaf]) if u != v])
+                )
             result.append(tidy_all(flow) if self.exactly else flow)
         return result
 

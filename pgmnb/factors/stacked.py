@@ -43,7 +43,9 @@ class _Clique:
 class _Stack:
     """Index arrays that run several cliques at once."""
 
-    def __init__(self, cliques: list[_Clique], plan: Plan, slots: dict[int, slice], fixed: dict[int, slice]) -> None:
+    def __init__(
+        self, cliques: list[_Clique], plan: Plan, slots: dict[int, slice], fixed: dict[int, slice]
+    ) -> None:
         total = sum(clique.entries for clique in cliques)
         # Short columns are padded with -1: both buffers end in a one.
         self.varying = np.full((max(len(c.varying) for c in cliques), total), -1)
@@ -53,15 +55,22 @@ class _Stack:
             result = plan.scope(clique.table)
             axes = [*result, *sorted(clique.scope.difference(result))]
             shape = [plan.sizes[v] for v in axes]
-            for index, tables, places in ((self.varying, clique.varying, slots), (self.fixed, clique.fixed, fixed)):
+            for index, tables, places in (
+                (self.varying, clique.varying, slots),
+                (self.fixed, clique.fixed, fixed),
+            ):
                 for row, table in zip(index, tables):
                     scope = plan.scope(table)
-                    own = np.arange(places[table].start, places[table].stop).reshape([plan.sizes[v] for v in scope])
+                    own = np.arange(places[table].start, places[table].stop).reshape(
+                        [plan.sizes[v] for v in scope]
+                    )
                     own = own.transpose([scope.index(v) for v in axes if v in scope])
                     row[at : at + clique.entries].reshape(shape)[...] = own.reshape(
                         [n if v in scope else 1 for v, n in zip(axes, shape)]
                     )
-            starts.append(np.arange(at, at + clique.entries, clique.entries // plan.tree.entries[clique.table]))
+            starts.append(
+                np.arange(at, at + clique.entries, clique.entries // plan.tree.entries[clique.table])
+            )
             at += clique.entries
         self.results = slice(slots[cliques[0].table].start, slots[cliques[-1].table].stop)
         self.starts = np.concatenate(starts)
@@ -92,7 +101,12 @@ class Stacked:
         rounds = [(_split(levels[depth][0]), levels[depth][1]) for depth in sorted(levels)]
         stacked = [clique for groups, _ in rounds for group in groups for clique in group]
         self.root = len(entries) - 1
-        buffered = [*range(n_varying), *(c.table for c in stacked), *(t for c in stacked for t in c.varying), self.root]
+        buffered = [
+            *range(n_varying),
+            *(c.table for c in stacked),
+            *(t for c in stacked for t in c.varying),
+            self.root,
+        ]
         self.slots, size = _lay_out(buffered, entries)
         self.fixed_slots, _ = _lay_out([t for c in stacked for t in c.fixed], entries)
         self.width = sum(entries[:n_varying])
@@ -117,11 +131,17 @@ class Stacked:
             fixed = [t for t in (step.a, step.b) if not self.varies[t]]
             clique = self._clique(table, scope, varying, fixed, depths)
             if clique.entries <= _SMALL:
-                for child in sorted((t for t in varying if t in cliques), key=depths.__getitem__, reverse=True):
+                for child in sorted(
+                    (t for t in varying if t in cliques), key=depths.__getitem__, reverse=True
+                ):
                     inner: _Clique = cliques[child]
                     others = [t for t in clique.varying if t != child]
                     fused = self._clique(
-                        table, clique.scope | inner.scope, others + inner.varying, clique.fixed + inner.fixed, depths
+                        table,
+                        clique.scope | inner.scope,
+                        others + inner.varying,
+                        clique.fixed + inner.fixed,
+                        depths,
                     )
                     slack = _SLACK if inner.depth + 1 == clique.depth else 0
                     if fused.cost <= clique.cost + inner.cost + slack and len(fused.varying) <= 12:
@@ -145,7 +165,13 @@ class Stacked:
                 tables[table] = step.forward(tables.pop(step.a), tables.pop(step.b), REAL)[0]
         flat = np.concatenate([*(tables.pop(table).ravel() for table in self.fixed_slots), [1.0]])
         bases = [flat[op.fixed].prod(axis=0) if isinstance(op, _Stack) else None for op in self.program]
-        return Bound(self, {t: values for t, values in tables.items() if not self.varies[t]}, bases)
+        large = [
+            self.plan.steps[op - len(self.plan.leaves)] for op in self.program if not isinstance(op, _Stack)
+        ]
+        fixed = {
+            t: step.laid_out(t, tables[t]) for step in large for t in (step.a, step.b) if not self.varies[t]
+        }
+        return Bound(self, fixed, bases)
 
 
 class Bound:
@@ -163,7 +189,7 @@ class Bound:
         stacked = self.stacked
         steps, first, slots = stacked.plan.steps, len(stacked.plan.leaves), stacked.slots
         multiply, segmented = np.multiply.reduce, np.add.reduceat
-        tables: dict[int, Array] = {}
+        tables, shapes = self.fixed.copy(), stacked.shapes
         tape: list[Array | Operands] = []
         for op, base in self.program:
             if isinstance(op, _Stack):
@@ -173,10 +199,8 @@ class Bound:
                 tape.append(products)
                 continue
             step = steps[op - first]
-            a, b = (
-                buffer[slots[t]].reshape(stacked.shapes[t]) if t in slots else self.fixed[t] if t in self.fixed else tables.pop(t)
-                for t in (step.a, step.b)
-            )
+            a = buffer[slots[step.a]].reshape(shapes[step.a]) if step.a in slots else tables.pop(step.a)
+            b = buffer[slots[step.b]].reshape(shapes[step.b]) if step.b in slots else tables.pop(step.b)
             result, operands = step.forward(a, b, REAL)
             if op in slots:
                 buffer[slots[op]] = result.ravel()

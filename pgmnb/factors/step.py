@@ -12,10 +12,16 @@ class Step:
     """Joins tables `a` and `b`. Their axes fall into four groups: shared and kept (`batch`), shared
     and `summed`, only in a (`rows`) and only in b (`columns`)."""
 
-    __slots__ = ("a", "a_axes", "a_shape", "b", "b_axes", "b_shape", "batch_last", "scope", "shape", "summed")
+    undo: tuple[list[int], list[int]] | None = None  # the inverses of the two transposes, once needed
 
     def __init__(
-        self, a: int, b: int, left: Sequence[int], right: Sequence[int], kept: frozenset[int], sizes: Sequence[int]
+        self,
+        a: int,
+        b: int,
+        left: Sequence[int],
+        right: Sequence[int],
+        kept: frozenset[int],
+        sizes: Sequence[int],
     ) -> None:
         batch, summed, rows, columns = [], [], [], []
         n_batch = n_summed = n_rows = n_columns = 1
@@ -38,11 +44,19 @@ class Step:
         self.batch_last = n_batch >= 64 and n_rows * n_summed * n_columns <= 128
         if self.batch_last:
             batch.sort(key=sizes.__getitem__)
-            first, second, self.scope = rows + summed + batch, summed + columns + batch, rows + columns + batch
+            first, second, self.scope = (
+                rows + summed + batch,
+                summed + columns + batch,
+                rows + columns + batch,
+            )
             self.a_shape: tuple[int, ...] = (n_rows, n_summed, n_batch)
             self.b_shape: tuple[int, ...] = (n_summed, n_columns, n_batch)
         else:
-            first, second, self.scope = batch + rows + summed, batch + summed + columns, batch + rows + columns
+            first, second, self.scope = (
+                batch + rows + summed,
+                batch + summed + columns,
+                batch + rows + columns,
+            )
             self.a_shape = (n_batch, n_rows, n_summed) if batch else (n_rows, n_summed)
             self.b_shape = (n_batch, n_summed, n_columns) if batch else (n_summed, n_columns)
         self.a_axes = list(map(left.index, first))
@@ -70,10 +84,17 @@ class Step:
             d = d.reshape(self.a_shape[:-1] + self.b_shape[-1:])
             by_a = ring.product(d, right.mT) if want_a else None
             by_b = ring.product(left.mT, d) if want_b else None
+        if self.undo is None:
+            self.undo = _inverse(self.a_axes), _inverse(self.b_axes)
         return (
-            None if by_a is None else by_a.reshape(a_shape).transpose(_inverse(self.a_axes)),
-            None if by_b is None else by_b.reshape(b_shape).transpose(_inverse(self.b_axes)),
+            None if by_a is None else by_a.reshape(a_shape).transpose(self.undo[0]),
+            None if by_b is None else by_b.reshape(b_shape).transpose(self.undo[1]),
         )
+
+    def laid_out(self, table: int, values: Array) -> Array:
+        """An operand in the memory order that lets every `forward` use it without a copy."""
+        axes = self.a_axes if table == self.a else self.b_axes
+        return values.transpose(axes).copy().transpose(_inverse(axes))
 
 
 Operands = tuple[Array, Array, tuple[int, ...], tuple[int, ...]]

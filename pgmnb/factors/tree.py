@@ -17,7 +17,11 @@ class ContractionTree:
     """
 
     def __init__(
-        self, leaves: Sequence[Sequence[int]], sizes: Sequence[int], order: Sequence[int], kept: frozenset[int]
+        self,
+        leaves: Sequence[Sequence[int]],
+        sizes: Sequence[int],
+        order: Sequence[int],
+        kept: frozenset[int],
     ) -> None:
         self.order = order
         self._size, self._kept = sizes.__getitem__, kept

@@ -16,7 +16,9 @@ def load(path: str | os.PathLike[str]) -> Network:
     path = Path(path).expanduser()
     zipped = path.suffix.lower() == ".gz"
     if (suffix := Path(path.stem if zipped else path).suffix.lower()) != ".bif":
-        raise FormatError(f"{path.name}: pgmnb reads .bif and .bif.gz files, not {suffix or 'files with no suffix'}.")
+        raise FormatError(
+            f"{path.name}: pgmnb reads .bif and .bif.gz files, not {suffix or 'files with no suffix'}."
+        )
     if not path.exists():
         beside = [other.name for other in path.parent.glob("*.*")]
         raise FileNotFoundError(f"There is no file {path.absolute()}.{did_you_mean(path.name, beside)}")

@@ -17,8 +17,12 @@ from pgmnb.network import Network
 _QUOTED = r'"[^"\n]*+"'
 _COMMENT = re.compile(rf"({_QUOTED})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _PLAIN = rf'(?:[^{{}}"]++|{_QUOTED})*+'
-_BLOCK = re.compile(rf"\s*+(network|variable|probability)\b({_PLAIN})\{{({_PLAIN}(?:\{{{_PLAIN}\}}{_PLAIN})*+)\}}\s*+;?")
-_PROPERTY = re.compile(rf'({_QUOTED})|(?:^|(?<=;))[ \t]*+(property\s(?:[^;"\n]++|{_QUOTED})*+;?)', re.MULTILINE)
+_BLOCK = re.compile(
+    rf"\s*+(network|variable|probability)\b({_PLAIN})\{{({_PLAIN}(?:\{{{_PLAIN}\}}{_PLAIN})*+)\}}\s*+;?"
+)
+_PROPERTY = re.compile(
+    rf'({_QUOTED})|(?:^|(?<=;))[ \t]*+(property\s(?:[^;"\n]++|{_QUOTED})*+;?)', re.MULTILINE
+)
 _TYPE = re.compile(rf"\s*type\s+discrete\s*\[\s*(\d+)\s*\]\s*\{{({_PLAIN})\}}\s*;?\s*")
 _WORD = re.compile(rf'{_QUOTED}|[^\s,|"]+')
 _ITEM = re.compile(rf'{_QUOTED}|[^\s,"][^,"]*')
@@ -33,7 +37,9 @@ def read(text: str) -> Network:
         at = block.end()
     if rest := text[at:].lstrip():
         line = text.count("\n", 0, len(text) - len(rest)) + 1
-        raise FormatError(f"line {line}: expected a whole network, variable or probability block at {rest[:30]!r}.")
+        raise FormatError(
+            f"line {line}: expected a whole network, variable or probability block at {rest[:30]!r}."
+        )
 
     variables: dict[str, Variable] = {}
     tables: dict[str, Table] = {}
@@ -133,7 +139,9 @@ def _row_numbers(labels: list[str], child: Variable, parents: list[Variable]) ->
         if (row := usual.get(label)) is None:
             states = _names(label[1:], len(parents))
             if not label.startswith("(") or len(states) != len(parents):
-                raise FormatError(f"the row {label[:60]}) of {child} needs {count(len(parents), 'parent state')}.")
+                raise FormatError(
+                    f"the row {label[:60]}) of {child} needs {count(len(parents), 'parent state')}."
+                )
             row = 0
             for parent, state in zip(parents, states):
                 row = row * parent.size + parent.code(state)

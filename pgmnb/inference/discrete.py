@@ -17,6 +17,7 @@ from pgmnb.core.numbers import Arithmetic, Array, arithmetic_of
 from pgmnb.core.variables import Code
 from pgmnb.cpds.base import CPD, Context
 from pgmnb.cpds.collection import CPDSet
+from pgmnb.factors import direct
 from pgmnb.factors.factor import Auxiliary, Factor
 from pgmnb.factors.plan import PLANNING_TIME, Plan
 from pgmnb.factors.product import PlanCache, Product
@@ -38,7 +39,7 @@ class Plans:
         self.time_spent = 0.0  # by the cost model, on queries with their own plans
         self.tried_whole = False
         self.whole: Stacked | None = None
-        self.order: Sequence[Hashable] = ()
+        self.order: dict[Hashable, None] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Plans, ()
@@ -49,27 +50,22 @@ class Engine:
 
     def __init__(self, model: CPDSet, plans: Plans) -> None:
         self.model, self.plans = model, plans
-        self.exact = model.arithmetic in (Arithmetic.FRACTION, Arithmetic.SYMBOLIC)
+        self.exact = model.exact
 
     # A plan of the query's own
 
     def factors(self, cpds: Iterable[CPD], hard: Hard, soft: Soft) -> list[Factor]:
         context = Context(hard, self.model.rank)
-        found = [factor.sliced(hard) for cpd in cpds for factor in cpd.factors(context)]  # type: ignore[arg-type]
-        return found + [Factor((name,), weights).sliced(hard) for name, weights in soft.items()]  # type: ignore[arg-type]
+        found = [factor.sliced(hard) for cpd in cpds for factor in cpd.factors(context)]
+        return found + [Factor((name,), weights).sliced(hard) for name, weights in soft.items()]
 
-    def product(
-        self, factors: list[Factor], targets: Iterable[str] = (), logs: Mapping[int, Array] | None = None, **options: Any
-    ) -> Product:
-        """Plan the product of the factors. A target that none of them mentions gets a vector of ones."""
+    def product(self, factors: list[Factor], **options: Any) -> Product:
         present = {key for factor in factors for key in factor.scope}
-        variables = self.model.variables
-        factors = factors + [Factor((t,), np.ones(variables[t].size)) for t in targets if t not in present]
         if not all(isinstance(key, str) for key in present):
             options["positions"] = self.positions(factors)
-        if not options.keys() & {"keep", "maximise"} and present.issubset(self.plans.order):
+        if not options.keys() & {"keep", "maximise"} and self.plans.order.keys() >= present:
             options["known"] = self.plans.order
-        return Product(factors, self.plans.cache.get(factors, **options), exactly=self._exact(factors), logs=logs)
+        return Product(factors, self.plans.cache.get(factors, **options), exactly=self._exact(factors))
 
     def _exact(self, factors: list[Factor]) -> bool:
         formulas = (f.values.flat for f in factors if f.values.dtype == object)
@@ -84,31 +80,43 @@ class Engine:
                 positions[key] = rank[key] if key in rank else max(positions.get(key, 0), last + 0.5)
         return positions
 
-    def query(self, hard: Hard, soft: Soft, targets: Sequence[str], **options: Any) -> Product:
-        """The product that the targets need: their ancestors and those of the evidence."""
+    def needed(self, hard: Hard, soft: Soft, targets: Sequence[str]) -> list[Factor]:
+        """The factors that the targets need: those of their ancestors, and of the evidence's."""
         cpds = self.model.ancestral([*targets, *hard, *soft])
         self.plans.time_spent += _QUERY_TIME * len(cpds)
         factors = self.factors(cpds, hard, soft)
-        if targets and hard and len(targets) + len(hard) < len(cpds):
-            factors = _connected(factors, targets)
-        return self.product(factors, targets, **options)
+        cut = targets and hard and len(targets) + len(hard) + 30 < len(cpds)
+        return _connected(factors, targets) if cut else factors
+
+    def query(self, hard: Hard, soft: Soft, targets: Sequence[str], **options: Any) -> Product:
+        return self.product(self.needed(hard, soft, targets), **options)
+
+    def _direct(self, factors: list[Factor], targets: Sequence[str]) -> tuple[float, list[Array]] | None:
+        if self.exact or any([factor.values.dtype.hasobject for factor in factors]):
+            return None
+        return direct.marginals(factors, targets)
 
     def total(self, hard: Hard, soft: Soft) -> tuple[Any, Any]:
         """The probability of the evidence, and its logarithm."""
-        if (found := self._from_whole(hard, soft, (), reverse=False)) and found[0] > TRUSTED:
-            return found[0], math.log(found[0])
-        product = self.query(hard, soft, ())
-        return product.total(), product.log_total
+        found: tuple[float, Any] | None = self._from_whole(hard, soft, (), reverse=False)
+        if found is None or found[0] < TRUSTED:
+            factors = self.needed(hard, soft, ())
+            if (found := self._direct(factors, ())) is None:
+                product = self.product(factors)
+                return product.total(), product.log_total
+        return found[0], math.log(found[0])
 
-    def marginals(self, hard: Hard, soft: Soft, targets: Sequence[str] | None) -> "Mapping[str, Array] | Array":
+    def marginals(
+        self, hard: Hard, soft: Soft, targets: Sequence[str] | None
+    ) -> "Mapping[str, Array] | Array":
         """The targets' marginals by name, or those of all variables end to end, as in `slices`."""
         if (found := self._from_whole(hard, soft, targets)) and found[1] is not None:
             return found[1]
         free = [name for name in (self.model.cpds if targets is None else targets) if name not in hard]
         result = self._own_marginals(hard, soft, free)
-        for name, code in hard.items():
-            variable = self.model.variables[name]
-            result[name] = (np.arange(variable.size) == code).astype(int).astype(object if self.exact else float)
+        for name in hard if targets is None else hard.keys() & targets:
+            result[name] = np.zeros(self.model.variable(name).size, object if self.exact else float)
+            result[name][hard[name]] = 1
         return result
 
     def _own_marginals(self, hard: Hard, soft: Soft, targets: list[str]) -> dict[str, Array]:
@@ -116,7 +124,10 @@ class Engine:
         together, refusal = None, None
         try:
             if len(targets) < _WHOLE_FACTORS // 10 or self._n_links(targets) < 4 * _WHOLE_FACTORS:
-                together = self.query(hard, soft, targets)
+                factors = self.needed(hard, soft, targets)
+                if found := self._direct(factors, targets):
+                    return dict(zip(targets, found[1]))
+                together = self.product(factors)
         except TooLarge as error:
             refusal = error
         budget = together.plan.tree.time if together and limits.fits(together.plan.peak_bytes) else math.inf
@@ -130,7 +141,9 @@ class Engine:
     def _n_links(self, targets: list[str]) -> int:
         return sum(len(self.model.cpds[name].parents) for name in targets)
 
-    def _apart(self, hard: Hard, soft: Soft, targets: list[str], budget: float) -> list[tuple[list[str], Product]] | None:
+    def _apart(
+        self, hard: Hard, soft: Soft, targets: list[str], budget: float
+    ) -> list[tuple[list[str], Product]] | None:
         always = {cpd.child.name for cpd in self.model.ancestral([*hard, *soft])}
         left, groups = set(targets), []
         for name in sorted(left - always, key=self.model.rank.__getitem__, reverse=True):
@@ -164,13 +177,17 @@ class Engine:
     def most_probable(self, hard: Hard, soft: Soft, targets: Sequence[str]) -> dict[str, int]:
         """The jointly best codes of the targets, with everything else summed out."""
         cpds = self.model.ancestral([*targets, *hard, *soft])
-        fixed, factors, maximise = {*targets, *hard}, self.factors((), hard, soft), dict[Hashable, None].fromkeys(targets)
+        fixed, factors, maximise = (
+            {*targets, *hard},
+            self.factors((), hard, soft),
+            dict[Hashable, None].fromkeys(targets),
+        )
         for cpd in cpds:
             factors += (own := self.factors([cpd], hard, {}))
             if fixed.issuperset(cpd.scope[:-1]) and cpd.child.name in fixed:
                 keys = (key for factor in own for key in factor.scope)
                 maximise.update(dict.fromkeys(k for k in keys if isinstance(k, Auxiliary) and k.determined))
-        product = self.product(factors, targets, maximise=list(maximise))
+        product = self.product(factors, maximise=list(maximise))
         best = product.argmax()
         return {name: best[name] for name in targets}
 
@@ -197,9 +214,9 @@ class Engine:
             plan = Plan([factor.scope for factor in factors], sizes, positions=positions, runs=10)
         except TooLarge:
             return
-        self.plans.order = dict.fromkeys(plan.order)  # type: ignore[assignment]
+        self.plans.order = dict.fromkeys(plan.order)
         # Where arithmetic outweighs planning, slicing out the evidence gains more than compiling.
-        if plan.tree.time < 10 * _QUERY_TIME * len(sizes) and limits.fits(plan.peak_bytes):
+        if plan.tree.time < 2 * _QUERY_TIME * len(sizes) and limits.fits(plan.peak_bytes):
             self.plans.whole = Stacked(plan, len(cpds))
 
     @cached_property
@@ -253,5 +270,3 @@ def _connected(factors: list[Factor], targets: Sequence[str]) -> list[Factor]:
     spread([i for name in targets for i in holders.get(name, ())])
     spread([i for i, factor in enumerate(factors) if i not in kept and not factor.values.all()])
     return [factor for i, factor in enumerate(factors) if i in kept]
-
-

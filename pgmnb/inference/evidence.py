@@ -82,7 +82,9 @@ def _weights(variable: Variable, value: Any) -> Array:
         codes = set(map(variable.code, value))
         return as_array([code in codes for code in range(variable.size)])
     what = f"The likelihood of {variable}"
-    weights = [Interval(0).check(w, f"{what}, in each state,") for w in by_state(value.values, variable.states, what)]
+    weights = [
+        Interval(0).check(w, f"{what}, in each state,") for w in by_state(value.values, variable.states, what)
+    ]
     if not any(is_symbolic(w) or w for w in weights):
         raise ModelError(f"{what} is zero in every state.")
     return as_array(weights)

@@ -19,7 +19,10 @@ class Marginals(Mapping[str, Any], Displayable):
     __slots__ = ("_slices", "_values", "_variables")
 
     def __init__(
-        self, variables: Mapping[str, Variable], values: Mapping[str, Any] | Array, slices: Mapping[str, slice] | None = None
+        self,
+        variables: Mapping[str, Variable],
+        values: Mapping[str, Any] | Array,
+        slices: Mapping[str, slice] | None = None,
     ) -> None:
         self._variables, self._values, self._slices = variables, values, slices
 
@@ -33,7 +36,11 @@ class Marginals(Mapping[str, Any], Displayable):
         if self._slices:
             return Distribution(variable, self._values[self._slices[variable.name]])  # type: ignore[index]
         found = self._values[variable.name]
-        return Distribution(variable, found) if variable.discrete and not isinstance(found, Distribution) else found
+        return (
+            Distribution(variable, found)
+            if variable.discrete and not isinstance(found, Distribution)
+            else found
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._variables)
@@ -51,7 +58,9 @@ class Marginals(Mapping[str, Any], Displayable):
         entries = {
             (name, key): value
             for name, found in self.items()
-            for key, value in (found.items() if found.variable.discrete else [("mean", found.mean), ("sd", found.sd)])
+            for key, value in (
+                found.items() if found.variable.discrete else [("mean", found.mean), ("sd", found.sd)]
+            )
         }
         return pd.Series(entries).rename_axis(["variable", "state"])
 

@@ -16,6 +16,7 @@ from pgmnb.cpds.collection import CPDSet
 from pgmnb.factors.plan import Plan
 from pgmnb.factors.product import Zero
 from pgmnb.inference.discrete import Engine, Hard, Soft
+from pgmnb.inference.elimination import Elimination, eliminate
 from pgmnb.inference.evidence import Evidence
 from pgmnb.inference.marginals import Marginals
 
@@ -52,25 +53,31 @@ class Posterior(Drawable):
     # Questions
 
     def __getitem__(self, variable: Name) -> Any:
-        return (self._all or self.marginals([variable]))[variable]
+        return self._marginals([self._engine.model.variable(variable).name])[variable]
 
     __iter__ = None  # without this, Python would try posterior[0], posterior[1], ...
 
     def marginals(self, variables: Names | None = None) -> Marginals:
         """The posterior of each variable, or of some. One pass gives them all."""
-        model = self._engine.model
-        names = None if variables is None else model.names(variables)
-        found = self._all
-        if found is None:
-            try:
-                values = self._engine.marginals(self._evidence.hard, self._weights(), names)
-            except Zero:
-                raise self._impossible() from None
-            whole = isinstance(values, np.ndarray)
-            found = Marginals(model._variables, values, self._engine.slices if whole else None)
-            if whole or names is None:
-                self._all = found
-        return found if names is None else found.only(names)
+        if variables is None:
+            return self._marginals(None)
+        names = self.model.names(variables)
+        return self._marginals(names).only(names)
+
+    def _marginals(self, names: list[str] | None) -> Marginals:
+        """At least these marginals."""
+        if self._all is not None:
+            return self._all
+        engine = self._engine
+        try:
+            values = engine.marginals(self._evidence.hard, self._weights(), names)
+        except Zero:
+            raise self._impossible() from None
+        whole = isinstance(values, np.ndarray)
+        found = Marginals(engine.model._variables, values, engine.slices if whole else None)
+        if whole or names is None:
+            self._all = found
+        return found
 
     def joint(self, *variables: Names) -> Any:
         """The joint distribution of several variables."""
@@ -103,7 +110,9 @@ class Posterior(Drawable):
         event = Evidence(self.model, states)
         for name, value in event.given.items():
             if not self.model.variables[name].discrete:
-                raise ModelError(f"{name} is continuous, so any one value has probability 0. Use [{name!r}].cdf(x).")
+                raise ModelError(
+                    f"{name} is continuous, so any one value has probability 0. Use [{name!r}].cdf(x)."
+                )
             if name not in event.hard and not isinstance(value, set | frozenset):
                 raise ModelError(f"An event is made of states or sets of states, not {value!r}.")
         return event.hard, event.soft
@@ -125,7 +134,10 @@ class Posterior(Drawable):
         names = self.model.names([key for group in variables for key in several(group)])
         hard = self._evidence.hard
         with self._possible():
-            best = {**self._engine.most_probable(hard, self._weights(), [n for n in names if n not in hard]), **hard}
+            best = {
+                **self._engine.most_probable(hard, self._weights(), [n for n in names if n not in hard]),
+                **hard,
+            }
         return {name: self.model.variables[name].value(best[name]) for name in names}
 
     def plan(self, variables: Names | None = None) -> Plan:
@@ -134,6 +146,11 @@ class Posterior(Drawable):
         names = self.model.names(list(self.model.variables) if variables is None else variables)
         soft = {**self._evidence.soft, **self._evidence.jeffrey}
         return self._engine.query(hard, soft, [name for name in names if name not in hard]).plan
+
+    def steps(self, variable: Name, order: Names | None = None) -> Elimination:
+        """Variable elimination for one marginal, step by step, in the given order or the plan's."""
+        with self._possible():
+            return eliminate(self._engine, self._evidence.hard, self._weights(), variable, order)
 
     # Uncertain evidence
 
@@ -159,7 +176,9 @@ class Posterior(Drawable):
                     worst = max(worst, abs(now - target).max())
             if worst < 1e-12:
                 return soft
-        raise ImpossibleEvidence(f"No posterior has the Jeffrey distributions of {listing(wanted)} all at once.")
+        raise ImpossibleEvidence(
+            f"No posterior has the Jeffrey distributions of {listing(wanted)} all at once."
+        )
 
     # Impossible evidence
 
@@ -177,7 +196,9 @@ class Posterior(Drawable):
 
         def impossible(names: list[str]) -> bool:
             try:
-                self._engine.total(*({n: kind[n] for n in names if n in kind} for kind in (evidence.hard, soft)))
+                self._engine.total(
+                    *({n: kind[n] for n in names if n in kind} for kind in (evidence.hard, soft))
+                )
             except Zero:
                 return True
             except TooLarge:
@@ -186,7 +207,9 @@ class Posterior(Drawable):
 
         names = list(evidence.given)
         if evidence.jeffrey and not impossible(names):
-            return ImpossibleEvidence(f"The Jeffrey evidence on {listing(evidence.jeffrey)} gives weight to an impossible state.")
+            return ImpossibleEvidence(
+                f"The Jeffrey evidence on {listing(evidence.jeffrey)} gives weight to an impossible state."
+            )
         width, tries = max(len(names) // 2, 1), 0
         while width and tries < 60:
             for part in [names[i : i + width] for i in range(0, len(names), width)][: 60 - tries]:

@@ -12,7 +12,9 @@ import pgmnb as pg
 from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, row, seconds, show
 from tests.peers import coded, possible_evidence, to_pyagrum
 
-SETTINGS = [(engine, threads) for engine in ("LazyPropagation", "ShaferShenoyInference") for threads in (1, 2)]
+SETTINGS = [
+    (engine, threads) for engine in ("LazyPropagation", "ShaferShenoyInference") for threads in (1, 2)
+]
 PATIENCE = 40  # seconds for one setting of pyAgrum on one work, in a process of at most 12 GB
 
 
@@ -38,6 +40,9 @@ def ours(work, network, cases):
     if work == "warm":
         model = fresh()
         return [seconds(everything, model, evidence) for evidence, _ in cases][2:]
+    if work == "one, warm":
+        model = fresh()
+        return [seconds(lambda e, t: model.given(e)[t].probabilities, *case) for case in cases][2:]
     if work == "first":
         return [seconds(everything, fresh(), evidence) for evidence, _ in cases]
     return [seconds(lambda m, e, t: m.given(e)[t].probabilities, fresh(), *case) for case in cases]
@@ -55,13 +60,14 @@ def theirs(work, network, cases, kind, threads):
         engine = engine or start()
         engine.setEvidence(evidence)
         if len(targets) == 1:
+            engine.eraseAllTargets()
             engine.addTarget(targets[0])
         engine.makeInference()
         return [engine.posterior(name) for name in targets]
 
-    engine = start() if work == "warm" else None
-    times = [seconds(answer, engine, coded(network, e), [t] if work == "one" else names) for e, t in cases]
-    return times[2:] if work == "warm" else times
+    engine = start() if "warm" in work else None
+    times = [seconds(answer, engine, coded(network, e), [t] if "one" in work else names) for e, t in cases]
+    return times[2:] if "warm" in work else times
 
 
 def best_of_theirs(work, network, cases):
@@ -71,7 +77,7 @@ def best_of_theirs(work, network, cases):
         resource.setrlimit(resource.RLIMIT_AS, (12 * 10**9,) * 2)
         try:
             pipe.send(statistics.median(theirs(work, network, cases, *setting)))
-        except (MemoryError, RuntimeError, gum.GumException):
+        except Exception:  # pyAgrum raises a bare one for std::bad_alloc
             pipe.send(None)
 
     found = []
@@ -79,7 +85,9 @@ def best_of_theirs(work, network, cases):
         ours_end, theirs_end = multiprocessing.Pipe()
         process = multiprocessing.get_context("fork").Process(target=child, args=(theirs_end, setting))
         process.start()
-        if ours_end.poll(min([PATIENCE, *(3 + 3 * len(cases) * t for t in found)])) and (t := ours_end.recv()):
+        if ours_end.poll(min([PATIENCE, *(3 + 3 * len(cases) * t for t in found)])) and (
+            t := ours_end.recv()
+        ):
             found.append(t)
         process.kill()
         process.join()
@@ -92,7 +100,9 @@ def seeded(name, parents_of, sizes, seed):
     cpds = []
     for i, child in enumerate(variables):
         parents = [variables[j] for j in parents_of(i, rng)]
-        cpds.append(pg.Table.from_array(child, parents, rng.dirichlet([1] * child.size, [p.size for p in parents])))
+        cpds.append(
+            pg.Table.from_array(child, parents, rng.dirichlet([1] * child.size, [p.size for p in parents]))
+        )
     return name, pg.Network(cpds)
 
 
@@ -128,4 +138,5 @@ def run():
     table("All marginals under new evidence", "warm", published)
     table("First answer on a fresh network: all marginals", "first", published)
     table("One variable's posterior on a fresh network", "one", published)
+    table("One variable's posterior under new evidence", "one, warm", published)
     table("All marginals on seeded networks", "warm", unseen_networks())

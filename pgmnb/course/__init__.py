@@ -1,0 +1,1 @@
+"""The course: its command line, and the checks for its exercises."""

@@ -1,0 +1,24 @@
+"""The models of the course, each as a function that returns it."""
+
+from pgmnb.examples.causes import diagnosis, fever, professor, spam
+from pgmnb.examples.classic import asia
+from pgmnb.examples.contexts import five_rules, hiring, job_tree
+from pgmnb.examples.functions import blood_types, or_gate, xor_gate
+from pgmnb.examples.machine import espresso_machine, heater, pump
+
+__all__ = [
+    "asia",
+    "blood_types",
+    "diagnosis",
+    "espresso_machine",
+    "fever",
+    "five_rules",
+    "heater",
+    "hiring",
+    "job_tree",
+    "or_gate",
+    "professor",
+    "pump",
+    "spam",
+    "xor_gate",
+]

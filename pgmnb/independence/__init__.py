@@ -1,0 +1,1 @@
+"""Independence with reasons: from the graph, from the CPDs' structure, and from the numbers."""
