@@ -13,18 +13,18 @@ from pgmnb.cpds.base import CPD
 from pgmnb.cpds.branching import leaf, split
 from pgmnb.cpds.deterministic import Deterministic
 from pgmnb.cpds.diagram import Diagram
+from pgmnb.cpds.encapsulated import ConditionalNetwork, Encapsulated
+from pgmnb.cpds.ici import ICI
 from pgmnb.cpds.noisy import NoisyAnd, NoisyMax, NoisyOr
 from pgmnb.cpds.partition import Partition
 from pgmnb.cpds.rules import Rules
+from pgmnb.cpds.scores import Logistic, Softmax
 from pgmnb.cpds.table import Table
 from pgmnb.cpds.tree import Tree
 from pgmnb.formats import load
 from pgmnb.inference.evidence import jeffrey, likelihood
 from pgmnb.inference.posterior import Posterior
 from pgmnb.network import Network
-from pgmnb.cpds.encapsulated import ConditionalNetwork, Encapsulated
-from pgmnb.cpds.ici import ICI
-from pgmnb.cpds.scores import Logistic, Softmax
 
 if TYPE_CHECKING:
     from pgmnb import examples

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pgmnb.core.errors import ModelError
+from pgmnb.core.errors import ModelError, listing
 
 Array: TypeAlias = NDArray[Any]
 Number: TypeAlias = Any  # a float, a Fraction or a SymPy expression
@@ -115,7 +115,7 @@ def show(value: Number, digits: int = 4) -> str:
     ('0.4188', '3/10', '0', '123457')
     """
     if isinstance(value, tuple):
-        return f"({', '.join(show(item, digits) for item in value)})"
+        return f"({listing(show(item, digits) for item in value)})"
     if not isinstance(value, float | np.floating):
         return str(value)
     steady = float(f"{value:.10g}") + 0.0

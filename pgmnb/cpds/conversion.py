@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pgmnb.core.errors import ModelError, TooLarge
+from pgmnb.core.errors import ModelError, TooLarge, magnitude
 from pgmnb.core.numbers import Array
 from pgmnb.core.parameters import UNIT
 from pgmnb.core.variables import Variable
@@ -170,6 +170,13 @@ def _unfold(cpd: Tree | Diagram) -> Any:
             (at,) = open_
         return ~at
 
+    paths: dict[int, int] = {}
+    for i in reversed(range(len(cpd.nodes))):
+        paths[i] = sum(paths.get(target, 1) for target in set(cpd.nodes[i].targets))
+    if paths.get(0, 1) > 100 * MOST_LEAVES:
+        raise TooLarge(
+            f"This diagram has {magnitude(paths[0])} paths, and a tree may have {MOST_LEAVES:,} leaves."
+        )
     return _grow((0 if cpd.nodes else ~0, {}), expand)
 
 
@@ -291,7 +298,7 @@ def _ordered_diagram(labels: Array, parents: Sequence[Variable], centres: list[A
     for _ in range(labels.ndim):
         options: dict[tuple[int, ...], Any] = {}
         for size, block, axes, levels in beam:
-            for k, axis in enumerate(axes):
+            for k, axis in reversed(list(enumerate(axes))):  # ties keep the declared order
                 moved = np.moveaxis(block, k, -1)
                 distinct, inverse = np.unique(moved.reshape(-1, moved.shape[-1]), axis=0, return_inverse=True)
                 grown = size + int(np.diff(distinct).any(axis=1).sum())

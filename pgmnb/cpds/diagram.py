@@ -33,7 +33,7 @@ class Diagram(Contextual):
         found = list(splits(root))
         super().__init__(child, gather_parents(child, (s.variable for s in found), parents))
         position = {name: i for i, name in enumerate(self.scope)}
-        sorter = TopologicalSorter[Split]({s: () for s in found})
+        sorter = TopologicalSorter[Split](dict.fromkeys(found, ()))
         for s in found:
             for _, branch in s.branches:
                 if isinstance(branch, Split):
@@ -107,9 +107,14 @@ class Diagram(Contextual):
         return chain(self.child.name, links, self._moves, self.rows.ravel(), context, determined=True)
 
     def _moves(self, moving: Any, at: Any) -> Iterator[tuple[int, Any, int]]:
-        at = at or 0
+        # A leaf draws the child at once, and ~code remembers it: there are fewer states than leaves.
+        at, width = at or 0, self.child.size
         if moving is None:
-            yield from ((code, None, ~at * self.child.size + code) for code in range(self.child.size))
+            yield ~at, None, CERTAIN
             return
         for code in range(len(self.nodes[next(iter(moving))].targets)):
-            yield code, self.nodes[at].targets[code] if at in moving else at, CERTAIN
+            to = self.nodes[at].targets[code] if at in moving else at
+            if at in moving and to < 0:
+                yield from ((code, ~drawn, ~to * width + drawn) for drawn in range(width))
+            else:
+                yield code, to, CERTAIN

@@ -1,5 +1,6 @@
 """Independence of causal influence: noise on each cause, one symmetric operation, and a final step."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -95,12 +96,11 @@ def _operation(combine: Any, effects: Sequence[Variable]) -> tuple[str, Callable
     def operation(a: Any, b: Any) -> Any:
         return operations.decimal(combine(a, b))
 
-    _check_symmetry(operation, operands)
-    return "⊕", operation, operands
+    return "⊕", Tabulated(operation, _check_symmetry(operation, operands)), operands
 
 
-def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[Any]]) -> None:
-    """Check the laws on every value that can arise, whatever the order of the causes."""
+def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[Any]]) -> list[Any]:
+    """Check the laws on every partial result, whatever the order of the causes, and return those results."""
     single = list(dict.fromkeys(itertools.chain(*operands)))
 
     def shown(*values: Any) -> list[Any]:
@@ -115,7 +115,7 @@ def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[A
     partial: dict[Any, None] = {}
     for values in operands:
         partial.update(dict.fromkeys([*values, *(op(a, b) for a in partial for b in values)]))
-        if len(partial) * len(single) ** 2 > 5 * 10**5:
+        if len(partial) * max(len(partial), len(single) ** 2) > 5 * 10**5:
             raise TooLarge(
                 "combine has too many results to be checked. Use a named operation, or fewer states."
             )
@@ -125,6 +125,20 @@ def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[A
             raise ModelError(
                 f"combine is not associative: ({a!r}, {b!r}, {c!r}) gives {one!r} from the left and {other!r} from the right."
             )
+    return list(partial)
+
+
+class Tabulated(dict[tuple[Any, Any], Any]):
+    """An operation kept as its values, so that the CPD can be compared and pickled."""
+
+    def __init__(self, op: Callable[[Any, Any], Any], values: Sequence[Any]) -> None:
+        for a, b in itertools.product(values, repeat=2):
+            # Two partial results that share a cause never meet, so the function may fail on them.
+            with contextlib.suppress(Exception):
+                self[a, b] = op(a, b)
+
+    def __call__(self, a: Any, b: Any) -> Any:
+        return self[a, b]
 
 
 def _results(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[Any]], child: Variable) -> list[Any]:

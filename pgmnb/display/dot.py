@@ -39,7 +39,9 @@ class Digraph(graphviz.Digraph):  # type: ignore[misc]
         **_: Any,
     ) -> str:
         format = format or (Path(outfile).suffix[1:] if outfile else self.format)
-        source = self.save(filename or (Path(outfile).with_suffix(".gv") if outfile else None), directory)
+        source = self.save(
+            filename or (Path(outfile).with_suffix(".gv") if outfile else None), directory=directory
+        )
         target = Path(directory or "", outfile) if outfile else Path(f"{source}.{format}")
         target.write_bytes(self.pipe(format, engine=engine))
         if cleanup:

@@ -23,23 +23,30 @@ class Layout(NamedTuple):
 
 
 @lru_cache(maxsize=128)
-def layout(boxes: tuple[Box, ...], edges: tuple[tuple[int, int], ...], gap: float, ordered: bool) -> Layout:
-    down = _run(boxes, edges, gap, ordered, "TB")
+def layout(
+    boxes: tuple[Box, ...], edges: tuple[tuple[int, int], ...], gap: float, apart: float, ordered: bool
+) -> Layout:
+    down = _run(boxes, edges, gap, apart, ordered, "TB")
     if down.width > 1500 and down.width > 3.5 * down.height:  # a wide fan reads better on its side
-        across = _run(boxes, edges, max(gap, 80), ordered, "LR")
+        across = _run(boxes, edges, max(gap, 80), apart, ordered, "LR")
         return across if across.width < down.width / 2 else down
     return down
 
 
 def _run(
-    boxes: tuple[Box, ...], edges: tuple[tuple[int, int], ...], gap: float, ordered: bool, direction: str
+    boxes: tuple[Box, ...],
+    edges: tuple[tuple[int, int], ...],
+    gap: float,
+    apart: float,
+    ordered: bool,
+    direction: str,
 ) -> Layout:
     import pygraphviz
 
     groups = list(dict.fromkeys(group[: i + 1] for *_, group in boxes for i in range(len(group))))
     effort = "nslimit=2 mclimit=0.3" if len(edges) > 150 else "mclimit=4"
     lines = [
-        f"digraph{{graph[rankdir={direction} ranksep={gap / 72:.3f} nodesep=0.22 {effort} {'ordering=out' * ordered}]",
+        f"digraph{{graph[rankdir={direction} ranksep={gap / 72:.3f} nodesep={apart / 72:.3f} {effort} {'ordering=out' * ordered}]",
         'node[shape=box fixedsize=true label=""] edge[arrowsize=0.7]',
     ]
     for i, (width, height, group) in enumerate(boxes):

@@ -71,7 +71,7 @@ def image(document: str, description: str) -> str:
     least = round(float(size[1]) * _SMALLEST) if size else 0
     data = base64.b64encode(document.encode()).decode()
     return (
-        f'<div style="overflow:auto;max-height:1000px"><img alt="{xml(description)}" '
+        f'<div style="overflow:auto;max-height:1400px"><img alt="{xml(description)}" '
         f'style="max-width:100%;min-width:{least}px;margin:0;display:block" src="data:image/svg+xml;base64,{data}"></div>'
     )
 

@@ -8,7 +8,7 @@ from pgmnb.display import markup as m
 from pgmnb.display.dispatch import html, scene
 from pgmnb.display.networks import graph, neighbourhood
 from pgmnb.display.scenes import Scene
-from pgmnb.display.values import verdict_banner
+from pgmnb.display.values import joint_table, verdict_banner
 from pgmnb.independence.structural import Findings, Query, Separation
 from pgmnb.inference.elimination import Elimination
 
@@ -67,7 +67,11 @@ def _elimination(shown: Elimination) -> str:
         text = f"{m.escape(step.name)} = {summed}{m.escape(' '.join(step.inputs))}"
         size = m.note(f"The product has {step.entries:,} entries.")
         values = step.table
-        table = html(values) if values.variables else m.number(values.probabilities.item())
+        table = (
+            joint_table(values, step.name.partition("(")[0])
+            if values.variables
+            else m.number(values.probabilities.item())
+        )
         if len(values) > 8:
             table = f"<details><summary>{len(values):,} numbers</summary>{table}</details>"
         rows.append(

@@ -19,13 +19,14 @@ def render(scene: Scene, live: bool = False) -> str:
     labelled = any(edge.label for edge in scene.edges)
     # A labelled edge needs room at its far end, where the edges of a fan are furthest apart.
     room = [w for w, _ in sizes]
+    joins = scene.ordered and len(scene.edges) >= len(scene.nodes)  # crossing edges need more air
     for edge in scene.edges:
         if edge.label:
             end = _label_end(scene, edge)
             room[end] = max(room[end], width(shorten(edge.label)))
     boxes = tuple((w, h, node.group) for w, (_, h), node in zip(room, sizes, scene.nodes))
     gap = 52 if labelled else 34 if len(scene.edges) < 150 else 56
-    placed = layout(boxes, tuple(edge[:2] for edge in scene.edges), gap, scene.ordered)
+    placed = layout(boxes, tuple(edge[:2] for edge in scene.edges), gap, 70 if joins else 16, scene.ordered)
     w, h = math.ceil(placed.width) + 2 * _MARGIN, math.ceil(placed.height) + 2 * _MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="pg" width="{w}" height="{h}" '
@@ -167,7 +168,7 @@ def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
     shared = sum(other.head == edge.head for other in scene.edges) > 1
     if scene.ordered and not shared:
         trace.reverse()
-    reach = min(26 if shared and scene.ordered else 20, math.dist(trace[0], trace[-1]) / 2)
+    reach = min(13 if shared and scene.ordered else 20, math.dist(trace[0], trace[-1]) / 2)
     x, y = next(point for point in trace if math.dist(point, trace[0]) >= reach)
     label = shorten(edge.label)
     half = width(label) / 2 + 3

@@ -47,8 +47,8 @@ _SHAPES = """
 @ .was{{stroke-dasharray:3 2}}
 @ .observed .box,@ .intervened .box,@ .soft .box,@ .query .box{{stroke-width:2.2}}
 @ .trail path{{stroke-width:3}}
-@ .cut{{opacity:.4}}
-@ .cut path{{stroke-dasharray:2 4}}
+@ .cut{{opacity:.7}}
+@ .cut path{{stroke-dasharray:2 3}}
 @ .tick{{stroke-width:1.5}}
 @ .area{{fill-opacity:.55}}
 """

@@ -29,7 +29,7 @@ def _distribution(found: Distribution) -> str:
 
 
 @html.register
-def _joint(joint: Joint) -> str:
+def joint_table(joint: Joint, symbol: str = "P") -> str:
     shape = joint.probabilities.shape
     if len(shape) == 2 and shape[1] <= m.MOST_COLUMNS:
         down, across = joint.variables
@@ -41,7 +41,7 @@ def _joint(joint: Joint) -> str:
             [m.label(s), *map(m.shaded, row)] for s, row in zip(down.states, joint.probabilities.tolist())
         )
         return m.block(m.table(head, grid, shape[0]))
-    names = [*(m.header(m.name(v)) for v in joint.variables), m.header(""), m.header("P", right=True)]
+    names = [*(m.header(m.name(v)) for v in joint.variables), m.header(""), m.header(symbol, right=True)]
     body = ([*map(m.label, states), m.bar(p), m.value(p)] for states, p in joint.items())
     return m.block(m.table([names], body, len(joint)))
 

@@ -12,7 +12,7 @@ class Auxiliary(NamedTuple):
 
     owner: str
     key: Hashable
-    determined: bool = False  # by the owner's parents; its maximum then equals its sum
+    determined: bool = False  # by the owner and its parents; its maximum then equals its sum
 
 
 class Source(NamedTuple):

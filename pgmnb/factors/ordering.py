@@ -66,8 +66,11 @@ def sweep(positions: Sequence[float]) -> Score:
 
     def score(graph: Graph, v: int, depth: int) -> tuple[float, float]:
         neighbours = graph[v]
-        if len(neighbours) < 3 or (len(neighbours) == 3 and any(neighbours & graph[u] for u in neighbours)):
+        if len(neighbours) < 3:
             return 0, depth
+        # A plain step of a chain folds into the link before it, unless that would join two inputs.
+        if len(neighbours) == 3 and positions[v] % 1 and sum(positions[u] % 1 == 0 for u in neighbours) == 1:
+            return 0.5, positions[v]
         # An input to many chains would join them in one huge table, so it waits for them.
         waits = len(neighbours) > 8 and positions[v] % 1 == 0
         return 1, positions[v] + 0.75 * waits

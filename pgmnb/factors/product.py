@@ -1,19 +1,19 @@
 """Questions about a product of factors, safe against underflow and within the memory limit."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from pgmnb.core import limits
-from pgmnb.core.errors import TooLarge
-from pgmnb.core.numbers import Array, Number, exact, log, tidy, tidy_all
+from pgmnb.core.errors import ModelError, TooLarge
+from pgmnb.core.numbers import Array, Number, exact, is_symbolic, log, tidy, tidy_all
 from pgmnb.factors import semirings
 from pgmnb.factors.factor import Factor
 from pgmnb.factors.plan import Plan, Run
-from pgmnb.factors.semirings import LOG, REAL, TRUSTED
+from pgmnb.factors.semirings import LOG, TRUSTED
 
 _EXACT_PRODUCTS = 3 * 10**6  # about ten seconds of fraction arithmetic
 
@@ -139,6 +139,9 @@ class Product:
 
     def argmax(self) -> dict[Hashable, int]:
         """The best values of the plan's maximised variables."""
+        if any(is_symbolic(v) for f in self.factors if f.values.dtype == object for v in f.values.flat):
+            raise ModelError("Which states are most probable depends on the symbols. Give them values first.")
+        self.exactly = False
         chosen = self.run(in_logs=True).trace(lambda weights: weights.argmax(axis=1), 1, self.plan.maximised)
         return {key: int(values[0]) for key, values in chosen.items()}
 

@@ -1,6 +1,7 @@
 """Reading networks from files."""
 
 import gzip
+import io
 import os
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def load(path: str | os.PathLike[str]) -> Network:
             data = file.read(MOST_BYTES + 1) if zipped or path.stat().st_size > MOST_BYTES else file.read()
         if len(data) > MOST_BYTES:
             raise FormatError(f"it holds more than the limit of {MOST_BYTES // 2**20} MB")
-        return bif.read(data.decode("utf-8-sig"))
+        return bif.read(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read())
     except UnicodeDecodeError as error:
         raise FormatError(f"{path.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except (FormatError, ModelError, gzip.BadGzipFile, EOFError) as error:

@@ -79,6 +79,8 @@ def eliminate(engine: Engine, hard: Hard, soft: Soft, variable: Name, order: Nam
     steps = []
     for i, name in enumerate([*names, None], 1):
         used = [item for item in pool if name is None or name in item[1].scope]
+        if name is None and len(used) == 1 and steps:
+            break
         scope = sorted({str(key) for _, factor in used for key in factor.scope}, key=model.rank.__getitem__)
         if (entries := math.prod(model.variables[key].size for key in scope)) > _MOST_ENTRIES:
             raise TooLarge(f"Eliminating {name} makes a table of {entries:,} entries, too many to show.")

@@ -54,9 +54,10 @@ function slider(label, name, [min, max], key, link, toEvent) {
   box.oninput = () => (typing = true);
   box.onblur = () => (typing = false);
   box.onchange = () => {
+    if (typing) link.send(toEvent(box.value === "" ? null : box.valueAsNumber), key);
     typing = false;
-    link.send(toEvent(box.value === "" ? null : box.valueAsNumber), key);
   };
+  box.onkeydown = (event) => event.key === "Enter" && box.onchange(); // JupyterLab cancels Enter's own action
   const element = make("div", { className: "pg-slider" }, range, box);
   if (label !== null) element.prepend(make("span", { title: label }, label));
   function update(value) {

@@ -9,7 +9,8 @@ import anywidget
 import traitlets
 
 from pgmnb.core.errors import ModelError, PgmnbError
-from pgmnb.core.parameters import Parametrised
+from pgmnb.core.numbers import Arithmetic, number
+from pgmnb.core.parameters import UNIT, Parametrised
 from pgmnb.core.variables import Assignment, Name, State
 from pgmnb.display import markup, theme
 from pgmnb.display.arrange import any_html
@@ -145,14 +146,13 @@ class Explorer(anywidget.AnyWidget):
         if event["type"] != "set":
             return view.act(event)
         name, position, value = event["name"], event["position"], event["value"]
+        number(value, name)
         if position is not None:
             parameter = self.model.parameters[name]
             if self._drag[0] != (name, position):
                 # Rescale the row as it was when the drag began, so that a pass through 1 loses nothing.
                 self._drag = (name, position), parameter.value
-            if not 0 <= value <= 1:
-                raise ModelError(f"A probability must be in [0, 1], not {value}.")
-            value = parameter.domain.moved(self._drag[1], position, value)
+            value = parameter.domain.moved(self._drag[1], position, UNIT.check(value, "A probability"))
         return view.with_model(self.model.with_parameters({name: value}))
 
     def __repr__(self) -> str:
@@ -181,5 +181,9 @@ def explore(
     for name in only:
         model.parameters[name]
     if isinstance(model, Network) and show is None:
+        if model.exact and model.arithmetic is Arithmetic.SYMBOLIC:
+            raise ModelError(
+                "The explorer needs numbers. Give the network's symbols values with with_parameters()."
+            )
         return Explorer(Beliefs.of(model, evidence, only))
     return Explorer(View(model, show, only))
