@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pgmnb.core.densities import Density
 from pgmnb.core.distributions import Distribution, Joint
 from pgmnb.core.errors import FormatError, ImpossibleEvidence, ModelError, PgmnbError, TooLarge
 from pgmnb.core.limits import memory_limit, set_memory_limit
 from pgmnb.core.parameters import Interval, Parameter, Simplex
+from pgmnb.core.plots import plot
 from pgmnb.core.variables import Continuous, Discrete, binary
 from pgmnb.core.verdict import Verdict
 from pgmnb.cpds.base import CPD
@@ -14,12 +16,14 @@ from pgmnb.cpds.branching import leaf, split
 from pgmnb.cpds.deterministic import Deterministic
 from pgmnb.cpds.diagram import Diagram
 from pgmnb.cpds.encapsulated import ConditionalNetwork, Encapsulated
+from pgmnb.cpds.gaussian import CLG, LinearGaussian
 from pgmnb.cpds.ici import ICI
 from pgmnb.cpds.noisy import NoisyAnd, NoisyMax, NoisyOr
 from pgmnb.cpds.partition import Partition
 from pgmnb.cpds.rules import Rules
 from pgmnb.cpds.scores import Logistic, Softmax
 from pgmnb.cpds.table import Table
+from pgmnb.cpds.threshold import Threshold
 from pgmnb.cpds.tree import Tree
 from pgmnb.formats import load
 from pgmnb.inference.evidence import jeffrey, likelihood
@@ -30,13 +34,16 @@ if TYPE_CHECKING:
     from pgmnb import examples
     from pgmnb.course.exercises import check
     from pgmnb.display import draw, side_by_side
+    from pgmnb.from_data import learn
     from pgmnb.widgets import explore, explore_independence
 
 __all__ = [
+    "CLG",
     "CPD",
     "ICI",
     "ConditionalNetwork",
     "Continuous",
+    "Density",
     "Deterministic",
     "Diagram",
     "Discrete",
@@ -46,6 +53,7 @@ __all__ = [
     "ImpossibleEvidence",
     "Interval",
     "Joint",
+    "LinearGaussian",
     "Logistic",
     "ModelError",
     "Network",
@@ -60,6 +68,7 @@ __all__ = [
     "Simplex",
     "Softmax",
     "Table",
+    "Threshold",
     "TooLarge",
     "Tree",
     "Verdict",
@@ -71,9 +80,11 @@ __all__ = [
     "explore_independence",
     "jeffrey",
     "leaf",
+    "learn",
     "likelihood",
     "load",
     "memory_limit",
+    "plot",
     "set_memory_limit",
     "side_by_side",
     "split",
@@ -83,6 +94,7 @@ __all__ = [
 _LAZY = {
     "check": "course.exercises",
     "draw": "display",
+    "learn": "from_data",
     "explore": "widgets",
     "explore_independence": "widgets",
     "side_by_side": "display",

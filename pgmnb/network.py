@@ -1,19 +1,27 @@
 """`Network`: a thin front for inference, independence and learning."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pgmnb.core.errors import ModelError, count
-from pgmnb.core.numbers import Number
+from pgmnb.core.numbers import Number, Seed
 from pgmnb.core.variables import Assignment, Name, Names, State, merged
 from pgmnb.core.verdict import Verdict
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.collection import CPDSet, Groups
 from pgmnb.cpds.deterministic import Deterministic
+from pgmnb.cpds.gaussian import LinearGaussian
 from pgmnb.independence import numerical, spurious, structural
 from pgmnb.inference.discrete import Engine, Plans
+from pgmnb.inference.hybrid import engine_for
 from pgmnb.inference.posterior import Posterior
+from pgmnb.inference.sensitivity import Sensitivity
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pgmnb.learning.result import Fit
 
 
 class Network(CPDSet):
@@ -36,12 +44,14 @@ class Network(CPDSet):
             raise ModelError("A network needs at least one CPD.")
         self.hidden = frozenset(self.names(hidden))
         self._plans = Plans()
+        if self.has_continuous and self.exact:
+            raise ModelError("A network with continuous variables holds no symbols.")
 
     # Inference
 
     @cached_property
     def _engine(self) -> Engine:
-        return Engine(self, self._plans)
+        return engine_for(self, self._plans)
 
     def given(self, evidence: Assignment | None = None, /, **keywords: State) -> Posterior:
         """The posterior. Each value is a state, a set of states, a `likelihood` or a `jeffrey`."""
@@ -50,6 +60,54 @@ class Network(CPDSet):
     def prob(self, event: Assignment | None = None, /, **keywords: State) -> Number:
         """The probability of an event, with no evidence."""
         return self.given().prob(event, **keywords)
+
+    def sensitivity(self, event: Assignment | None = None, /, **keywords: State) -> Sensitivity:
+        """The derivative of an event's probability by every parameter."""
+        return self.given().sensitivity(event, **keywords)
+
+    def sample(self, n: int, seed: Seed = None) -> "pd.DataFrame":
+        """Independent draws: a row for each, and a column for each variable."""
+        return self.given().sample(n, seed)
+
+    # Data
+
+    def fit(
+        self,
+        data: "pd.DataFrame",
+        *,
+        hidden: Names = (),
+        weights: Any = None,
+        prior: float | Mapping[Any, float] = 0,
+        fixed: str | Iterable[Any] = (),
+        restarts: int | None = None,
+        max_iter: int = 2000,
+        tolerance: float = 1e-8,
+        seed: Seed = 0,
+    ) -> "Fit":
+        """Estimate the parameters from data. Each CPD keeps its kind, and `fit(...).model` is the result.
+
+        Missing values and `hidden` variables are handled by EM, from the present parameters and then
+        from random ones: `restarts` in all, by default 10 if a variable is hidden and otherwise 1.
+        `weights` is a column's name or a number for each row. `prior` adds pseudo-counts, to all
+        CPDs or by variable. `fixed` lists parameters, or variables, to leave as they are.
+        """
+        from pgmnb.learning.fit import Settings, fit
+
+        return fit(
+            self.hide(hidden), data, weights, Settings(prior, fixed, restarts, max_iter, tolerance, seed)
+        )
+
+    def log_likelihood(self, data: "pd.DataFrame", *, hidden: Names = (), weights: Any = None) -> float:
+        """The log probability of the data, with missing values and hidden variables summed out."""
+        from pgmnb.learning.scoring import log_likelihood
+
+        return log_likelihood(self.hide(hidden), data, weights)
+
+    def posteriors(self, data: "pd.DataFrame", variables: Names | None = None) -> "pd.DataFrame":
+        """For each row as evidence, the posterior of some variables: by default, of those that it may lack."""
+        from pgmnb.learning.scoring import posteriors
+
+        return posteriors(self, data, variables)
 
     # Independence
 
@@ -91,7 +149,10 @@ class Network(CPDSet):
         if not values:
             return self
         return self.with_cpds(
-            *(Deterministic(variable, (), {(): value}) for variable, value in values.items())
+            *(
+                Deterministic(v, (), {(): x}) if v.discrete else LinearGaussian(v, intercept=x, sd=0)
+                for v, x in values.items()
+            )
         )
 
     def with_cpds(self, *cpds: CPD) -> "Network":

@@ -29,7 +29,6 @@ def test_samples_run_and_links_lead_somewhere(path, tmp_path, monkeypatch):
 def test_the_agreed_interface_runs_as_written(data, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
-    networks, structured, *_ = samples(data.parent / "design" / "api.md")
-    for sample in (networks, structured):
+    for sample in samples(data.parent / "design" / "api.md")[:3]:
         exec(sample, names)
-    assert "hiring" in names
+    assert "thermostat" in names

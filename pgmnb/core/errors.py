@@ -67,10 +67,10 @@ def magnitude(n: int) -> str:
     return f"{Decimal(n):.1e}"
 
 
-def did_you_mean(key: object, known: Iterable[object]) -> str:
+def did_you_mean(key: object, known: Iterable[object], cutoff: float = 0.6) -> str:
     """A sentence that suggests the nearest known name, or nothing if none is near."""
     by_text = {str(item).casefold(): item for item, _ in zip(known, range(5000))}
-    close = get_close_matches(str(key).strip().casefold(), by_text, n=1)
+    close = get_close_matches(str(key).strip().casefold(), by_text, 1, cutoff)
     return f" Did you mean {by_text[close[0]]!r}?" if close else ""
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from pgmnb.core.errors import ModelError, TooLarge
 
 TABLE_ENTRIES = 2**25  # 256 MB of floats; the largest published tables have well under a million
+SAMPLE = "Call estimate() on the posterior for an approximate answer by likelihood weighting."
 _ALWAYS_FREE = 2**24  # below this, asking the system would cost more than the query
 _UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 _chosen: int | None = None

@@ -91,7 +91,7 @@ def tidy(value: Number) -> Number:
         import sympy
 
         return sympy.factor(sympy.cancel(sympy.together(value)))
-    return value.item() if isinstance(value, np.generic | np.ndarray) else value
+    return value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
 
 
 def tidy_all(array: Array) -> Array:

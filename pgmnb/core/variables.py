@@ -34,6 +34,11 @@ class Variable(Frozen, Displayable):
     def value(self, code: Code) -> State:
         return self.states[code] if self.discrete else float(code)
 
+    @property
+    def code_type(self) -> Any:
+        """The smallest array type for its codes, with room for -1 as a missing one."""
+        return np.min_scalar_type(-self.size - 1) if self.discrete else np.dtype(float)
+
     def renamed(self, name: str) -> "Variable":
         """A variable with the same states under another name."""
         return self._replace(name=Variable(name).name)

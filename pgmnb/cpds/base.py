@@ -19,6 +19,7 @@ from pgmnb.core.parameters import Parameter, Parameters
 from pgmnb.core.variables import Assignment, Code, State, Variable, describe, lookup, merged, new_names
 from pgmnb.factors import semirings
 from pgmnb.factors.factor import Factor
+from pgmnb.factors.product import draw
 
 if TYPE_CHECKING:
     from pgmnb.cpds.diagram import Diagram
@@ -38,6 +39,14 @@ class Context(NamedTuple):
     observed: Mapping[str, Code] = MappingProxyType({})
     rank: Mapping[str, int] = MappingProxyType({})  # one order of the variables, shared by all CPDs
     sources: bool = False  # whether factors should say which numbers they came from
+
+
+class Direction(NamedTuple):
+    """A weighted sum of continuous parents that a discrete child depends on."""
+
+    weights: dict[str, float]
+    bends: list[Any]  # the sum's values at which the child's probabilities change fastest
+    width: float  # over how far they do; 0 for a step
 
 
 class CPD(Frozen, Drawable):
@@ -117,6 +126,30 @@ class CPD(Frozen, Drawable):
 
     def log_probabilities(self, columns: Columns) -> Array:
         return semirings.log(self.probabilities(columns).astype(float))
+
+    def log_likelihoods(self, columns: Columns, child: Any) -> Array:
+        """The log probability, or log density, of the child's code in each row."""
+        logs = self.log_probabilities(columns)
+        shape = np.broadcast_shapes(logs.shape[:-1], np.shape(child))
+        index = np.broadcast_to(child, shape)[..., None].astype(np.intp)
+        return np.take_along_axis(np.broadcast_to(logs, (*shape, self.child.size)), index, axis=-1)[..., 0]
+
+    def sample(self, columns: Columns, n: int, rng: np.random.Generator) -> Array:
+        """One code of the child for each of n rows."""
+        width = max(1, 2**22 // self.child.size)
+        parts = (
+            draw(self.probabilities([c[start : start + width] for c in columns]), min(width, n - start), rng)
+            for start in range(0, n, width)
+        )
+        return np.concatenate(list(parts)).astype(self.child.code_type)
+
+    def directions(self, columns: Columns) -> list[Direction]:
+        """How it depends on its continuous parents, near these rows. By default, on each in its own way."""
+        return [
+            Direction({p.name: 1.0}, [column], math.inf)
+            for p, column in zip(self.parents, columns)
+            if not p.discrete
+        ]
 
     def _row(self, values: Assignment) -> list[Code]:
         codes = self.codes(values)
@@ -280,6 +313,10 @@ class CPD(Frozen, Drawable):
         if len(set(scope)) < len(scope):
             raise ModelError(f"Renaming would give {self.label} two variables of one name.")
         return self._replace(child=child, parents=tuple(parents), scope=scope)
+
+    def relabelled(self, name: str, order: list[int]) -> Self | None:
+        """A copy in which state i of one variable plays the part of state `order[i]`, if the kind allows."""
+        return None
 
     def __eq__(self, other: object) -> bool:
         return self is other or (type(self) is type(other) and _same(self._identity(), other._identity()))  # type: ignore[attr-defined]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -50,6 +51,7 @@ class CPDSet(Frozen, Drawable):
                     raise ModelError(f"{parent} is a parent of {cpd.child}, but has no CPD.{hint}")
                 self._same_variable(parent)
         self.rank = self._sort()
+        self.has_continuous = not all(variable.discrete for variable in self._variables.values())
 
     def _unpacked(self, items: Iterable["CPD | CPDSet"]) -> Iterator[CPD]:
         for item in items:
@@ -90,6 +92,23 @@ class CPDSet(Frozen, Drawable):
                 )
                 cpds += parts
         return cpds, groups
+
+    def leaves(self) -> Iterator[tuple[str, CPD]]:
+        """The CPDs at the bottom of all encapsulation, each with the prefix of its parameters' names.
+
+        They are in the order of `unfolded()`, whose CPDs are these under other names.
+        """
+        for name, cpd in self._cpds.items():
+            if cpd.inside is None:
+                yield name, cpd
+            else:
+                yield from ((f"{name}.{prefix}", inner) for prefix, inner in cpd.inside.leaves())
+
+    def flattened(self) -> tuple["CPDSet", dict[str, tuple[str, CPD]]]:
+        """The set with no encapsulated CPD left, and by each child's name, its entry of `leaves`."""
+        cpds = self.unfolded()[0]
+        flat = CPDSet(cpds, self.inputs) if any(cpd.inside for cpd in self) else self
+        return flat, {cpd.child.name: leaf for cpd, leaf in zip(cpds, self.leaves())}
 
     def _same_variable(self, variable: Variable) -> None:
         if (first := self._variables[variable.name]) != variable:
@@ -175,7 +194,13 @@ class CPDSet(Frozen, Drawable):
     @property
     def exact(self) -> bool:
         """Whether answers are fractions or formulas: there is a symbol, or a fraction and no float."""
-        return not all([cpd.plain for cpd in self._cpds.values()]) and self.arithmetic is not Arithmetic.FLOAT
+        return (
+            not all(map(attrgetter("plain"), self._cpds.values())) and self.arithmetic is not Arithmetic.FLOAT
+        )
+
+    def require_numbers(self, work: str) -> None:
+        if self.exact and self.arithmetic is Arithmetic.SYMBOLIC:
+            raise ModelError(f"{work} needs numbers. Give the symbols values with with_parameters().")
 
     @cached_property
     def parameters(self) -> Parameters:

@@ -177,6 +177,12 @@ class Encapsulated(CPD):
             for factor in self.inside.factors(context)
         ]
 
+    def sample(self, columns: Columns, n: int, rng: np.random.Generator) -> Array:
+        drawn = dict(zip(self.scope, columns))
+        for cpd in self._used:
+            drawn[cpd.child.name] = cpd.sample([drawn[name] for name in cpd.scope[:-1]], n, rng)
+        return np.asarray(drawn[self.child.name])
+
     def _forward(self, possible: Possible) -> dict[str, frozenset[int]]:
         """The codes that each inner variable can reach from the inputs' possible ones."""
         reached = {name: possible[name] for name in self.named_parents}

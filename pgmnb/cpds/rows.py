@@ -76,6 +76,14 @@ class RowCPD(CPD):
             return arithmetic_of(self.rows.flat)
         return Arithmetic.FLOAT if (self.rows % 1).any() else Arithmetic.WHOLE
 
+    def pulled_back(self, factors: Iterable[Factor], derivatives: Iterable[Array]) -> Array:
+        """From derivatives by its factors, which must carry their sources, those by the entries of `rows`."""
+        pairs = [
+            (f.source.entries, d.ravel()[f.source.cells]) for f, d in zip(factors, derivatives) if f.source
+        ]
+        entries, values = map(np.concatenate, zip(*pairs)) if pairs else (np.zeros(0, int), np.zeros(0))
+        return np.bincount(entries, values, self.rows.size).reshape(self.rows.shape)
+
     def _lookup_factor(self, scope: tuple[Any, ...], index: Array, context: Context) -> Factor:
         """The factor that holds row `index[...]` at each position."""
         if not context.sources:

@@ -1,5 +1,6 @@
 """Logistic and softmax CPDs: each state gets a linear score, and probabilities follow exp(score)."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +11,7 @@ from pgmnb.core.errors import ModelError
 from pgmnb.core.numbers import Arithmetic, Array, Number, as_array, is_symbolic, number
 from pgmnb.core.parameters import Parameter, Parameters
 from pgmnb.core.variables import State, Variable
-from pgmnb.cpds.base import CPD, Columns, Context
+from pgmnb.cpds.base import CPD, Columns, Context, Direction
 from pgmnb.cpds.contexts import gather_parents
 from pgmnb.factors.factor import Factor
 
@@ -121,6 +122,17 @@ class Scored(CPD):
         logs = self.log_probabilities(self.grid(context.observed)[0])
         scope = (*[name for name in self.named_parents if name not in context.observed], self.child.name)
         return [Factor(scope, np.exp(logs), logs=logs)]  # a score of -800 is unlikely, not impossible
+
+    def directions(self, columns: Columns) -> list[Direction]:
+        """Only the gaps between the states' scores matter, however many parents there are."""
+        values = {self.scope[i]: row for (i, code), row in zip(self.features, self.weights) if code is None}
+        rest = self.scores([column if p.discrete else 0.0 for p, column in zip(self.parents, columns)])
+        return [
+            Direction(
+                {name: row[b] - row[a] for name, row in values.items()}, [rest[..., a] - rest[..., b]], 1.0
+            )
+            for a, b in itertools.combinations(range(self.child.size), 2)
+        ]
 
     def relevant_parents(self, possible: Any) -> set[str]:
         named = ((self.scope[i], code) for i, code in self.features)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -112,6 +112,23 @@ class Table(RowCPD):
 
     def probabilities(self, columns: Columns) -> Array:
         return self.table[tuple(columns)]
+
+    def row_of(self, columns: Columns) -> Array:
+        index = np.zeros((), np.min_scalar_type(-self.rows.size - 1))  # narrow integers are much faster
+        for parent, column in zip(self.parents, columns):
+            index = index * index.dtype.type(parent.size) + column
+        return index
+
+    def sample(self, columns: Columns, n: int, rng: np.random.Generator) -> Array:
+        edges = np.cumsum(self.rows.astype(float), axis=1)
+        rows, uniform = self.row_of(columns).astype(np.intp), rng.random(n)
+        codes = np.zeros(n, self.child.code_type)
+        for edge in (edges / edges[:, -1:]).T[:-1]:
+            codes += edge.take(rows) <= uniform
+        return codes
+
+    def relabelled(self, name: str, order: list[int]) -> Self:
+        return self.with_rows(self.table.take(order, self.scope.index(name)).reshape(self.rows.shape))
 
     def factors(self, context: Context) -> list[Factor]:
         if not context.sources:

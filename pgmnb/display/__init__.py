@@ -6,4 +6,4 @@ from pgmnb.display.dispatch import html, scene, to_graphviz, to_svg
 __all__ = ["draw", "html", "scene", "side_by_side", "to_graphviz", "to_svg"]
 
 # These register their types with `dispatch`.
-from pgmnb.display import cpds, networks, reasoning, structure, values  # noqa: F401
+from pgmnb.display import continuous, cpds, learning, networks, plots, reasoning, structure, values  # noqa: F401

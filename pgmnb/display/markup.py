@@ -11,7 +11,7 @@ from pgmnb.display.scenes import Scene
 from pgmnb.display.text import shorten, xml
 
 MOST_ROWS, MOST_COLUMNS = 32, 12
-_BLUE, _AMBER, _GREY = "59,130,201", "217,130,30", "128,138,150"
+BLUE, AMBER, GREY = "59,130,201", "217,130,30", "128,138,150"
 _SMALLEST = 0.68  # an image shrinks to fit its cell down to this scale, and then scrolls
 
 
@@ -56,6 +56,11 @@ def note(text: str) -> str:
     return f'<div style="opacity:0.72;font-size:12px;margin-top:4px">{text}</div>' if text else ""
 
 
+def callout(content: str, colour: str) -> str:
+    style = f"border-left:4px solid rgb({colour});background-color:rgba({colour},0.1);padding:6px 12px"
+    return f'<div style="{style};margin-bottom:6px;max-width:640px">{content}</div>'
+
+
 def formula(text: str) -> str:
     return f'<div style="margin:6px 0;font-size:14px">{text}</div>'
 
@@ -95,7 +100,7 @@ def value(amount: Number) -> str:
 
 def shaded(p: Number) -> str:
     depth = 0 if is_symbolic(p) else 0.5 * float(p)
-    return cell(number(p), f"text-align:right;background-color:rgba({_BLUE},{depth + 1e-9:.2f})")
+    return cell(number(p), f"text-align:right;background-color:rgba({BLUE},{depth + 1e-9:.2f})")
 
 
 def bar(share: Number, signed: bool = False) -> str:
@@ -104,10 +109,10 @@ def bar(share: Number, signed: bool = False) -> str:
         return cell("")
     length = 120 * abs(float(share)) / (1 + signed) + 1e-9
     start = 0 if not signed else 60 - length * (share < 0)
-    fill = f"background-color:rgb({_AMBER if share < 0 else _BLUE})"
+    fill = f"background-color:rgb({AMBER if share < 0 else BLUE})"
     inner = f'<div style="margin-left:{start:.1f}px;width:{length:.1f}px;height:10px;{fill}"></div>'
     return cell(
-        f'<div style="width:120px;background-color:rgba({_GREY},0.2)">{inner}</div>', "vertical-align:middle"
+        f'<div style="width:120px;background-color:rgba({GREY},0.2)">{inner}</div>', "vertical-align:middle"
     )
 
 
@@ -122,7 +127,7 @@ def table(
 ) -> str:
     """Rows of ready cells. At most `MOST_ROWS` are taken from `body`, out of `total`."""
     rows = [cells for cells, _ in zip(body, range(MOST_ROWS))]
-    rule = f"border-bottom:1px solid rgba({_GREY},%s)"
+    rule = f"border-bottom:1px solid rgba({GREY},%s)"
     lines = [
         f'<tr style="background:none;{rule % weight if weight else "border:none"}">{"".join(cells)}</tr>'
         for cells, weight in [

@@ -14,6 +14,7 @@ from pgmnb.core.variables import Names, describe
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.collection import CPDSet
 from pgmnb.display import markup
+from pgmnb.display.curves import density_curve
 from pgmnb.display.dispatch import html, scene
 from pgmnb.display.scenes import Bar, Curve, Edge, Node, Scene
 from pgmnb.display.text import percent, shorten
@@ -134,6 +135,9 @@ def fill(node: Node, found: Any, prior: Any = None, evidence: Any = None) -> Nod
         uncertain = isinstance(evidence, Soft | set | frozenset)
         node.styles.append("soft" if uncertain else "observed")
         node.note = "soft" if uncertain else "seen"
+    if not found.variable.discrete:
+        node.curve = density_curve(found, prior)
+        return node
     if len(found) > MOST_BARS and not any(map(is_symbolic, found.probabilities)):
         node.curve = _histogram(found, prior)
         return node
@@ -178,6 +182,11 @@ def beliefs(posterior: Posterior, names: Sequence[str], prior: Mapping[str, Any]
     return drawn
 
 
+def prior_legend(nodes: Sequence[Node]) -> str:
+    marks = ["ticks"] * any(node.bars for node in nodes) + ["dashes"] * any(node.curve for node in nodes)
+    return f"{' and '.join(marks).capitalize()} mark the prior. "
+
+
 def prior_marginals(posterior: Posterior, names: Sequence[str]) -> Mapping[str, Any] | None:
     """Evidence can make a query cheap that is too large without it. The ticks are then left out."""
     try:
@@ -193,11 +202,9 @@ def _posterior_scene(posterior: Posterior, around: Names = ()) -> Scene:
     prior = prior_marginals(posterior, names) if evidence else None
     drawn = beliefs(posterior, names, prior)
     if evidence:
-        marks = "Ticks mark" if any(node.bars for node in drawn.nodes) else "Dashes mark"
+        marks = prior_legend(drawn.nodes)
         ticks = prior and any(node.curve or node.bars[0].value is not None for node in drawn.nodes)
-        drawn.caption = (
-            f"Given {describe(evidence, 6)}. {f'{marks} the prior. ' * bool(ticks)}{drawn.caption}"
-        )
+        drawn.caption = f"Given {describe(evidence, 6)}. {marks * bool(ticks)}{drawn.caption}"
     return drawn
 
 

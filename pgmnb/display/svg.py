@@ -64,7 +64,9 @@ def _size(node: Node, live: bool) -> tuple[float, float]:
         return max(width(title, 13) + 24, 84), 42
     if not node.bars and not node.curve:
         return max(width(title, 13) + 24, width(shorten(node.note)) + 20, 40), 42 if node.note else 30
-    head = width(title, 12.5, bold=True) + (30 if live or node.note else 0)
+    head = width(title, 12.5, bold=True) + (
+        max(30, width(node.note, 10, True) + 8) if live or node.note else 0
+    )
     if node.curve:
         lines = [width(left) + width(right) + 12 for left, right in node.curve.lines]
         return math.ceil(max(head, 136, *lines)) + 2 * _PAD, _HEAD + _PLOT + 6 + _ROW * len(lines)

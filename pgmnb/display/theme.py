@@ -44,7 +44,7 @@ _SHAPES = """
 @ .edge path,@ .inner,@ .hit,@ .was,@ .group rect{{fill:none}}
 @ .edge path{{stroke-width:1.2}}
 @ .hidden .box,@ .group rect,@ .was{{stroke-dasharray:5 3}}
-@ .was{{stroke-dasharray:3 2}}
+@ .was{{stroke-dasharray:3 2;vector-effect:non-scaling-stroke}}
 @ .observed .box,@ .intervened .box,@ .soft .box,@ .query .box{{stroke-width:2.2}}
 @ .trail path{{stroke-width:3}}
 @ .cut{{opacity:.7}}
@@ -55,7 +55,7 @@ _SHAPES = """
 _COLOURS = """
 @ .ground,@ .edge rect{{fill:{ground}}}
 @ text{{fill:{ink}}}
-@ .note,@ .group text{{fill:{muted}}}
+@ .note,@ .tag,@ .group text{{fill:{muted}}}
 @ .box{{fill:{card};stroke:{border}}}
 @ .plain .box,@ .inner,@ .group rect{{stroke:{line}}}
 @ .test .box{{fill:{wash};stroke:{accent}}}

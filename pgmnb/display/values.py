@@ -79,14 +79,9 @@ def _plan(plan: Plan) -> str:
 
 
 def verdict_banner(verdict: Verdict) -> str:
-    sign, colour = {True: ("✓", "28,150,110"), False: ("✗", "217,130,30"), None: ("?", "128,138,150")}[
-        verdict.holds
-    ]
-    return (
-        f'<div style="border-left:4px solid rgb({colour});background-color:rgba({colour},0.1);padding:6px 12px;'
-        f'margin-bottom:6px;max-width:620px"><b>{sign} {m.escape(verdict.claim)}: {m.escape(verdict.answer)}</b>'
-        f"<div>{m.escape(verdict.reason)}</div></div>"
-    )
+    sign, colour = {True: ("✓", "28,150,110"), False: ("✗", m.AMBER), None: ("?", m.GREY)}[verdict.holds]
+    title = f"{sign} {m.escape(verdict.claim)}: {m.escape(verdict.answer)}"
+    return m.callout(f"<b>{title}</b><div>{m.escape(verdict.reason)}</div>", colour)
 
 
 @html.register

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pgmnb.core.numbers import Array
+from pgmnb.factors import semirings
 
 
 class Auxiliary(NamedTuple):
@@ -31,6 +32,10 @@ class Factor:
     values: Array
     source: Source | None = None
     logs: Array | None = None  # the values' logarithms, where the values themselves may underflow
+    shift: float = 0.0  # the log of a constant that was taken out of a density
+
+    def in_logs(self) -> Array:
+        return semirings.log(self.values.astype(float, copy=False)) if self.logs is None else self.logs
 
     def sliced(self, observed: Mapping[Any, int]) -> "Factor":
         """The factor with its observed axes fixed."""
@@ -52,7 +57,7 @@ class Factor:
         if not fixed:
             return self
         rest = [axis for axis in range(len(self.scope)) if axis not in fixed]
-        index = (..., *[columns[self.scope[axis]] for axis in fixed])
+        index: tuple[Any, ...] = (..., *[columns[self.scope[axis]] for axis in fixed])
         logs = None if self.logs is None else self.logs.transpose(rest + fixed)[index]
         return Factor(
             (*[self.scope[axis] for axis in rest], ROW),

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from pgmnb.core.errors import TooLarge, count, magnitude
-from pgmnb.core.limits import show_bytes
+from pgmnb.core.limits import SAMPLE, show_bytes
 from pgmnb.core.numbers import Array
 from pgmnb.core.objects import Displayable
 from pgmnb.factors import ordering
@@ -73,7 +73,7 @@ class Plan(Displayable):
                 break
         if best is None:
             raise TooLarge(
-                f"The exact answer needs a table of over {magnitude(int(ordering.HOPELESS))} entries."
+                f"The exact answer needs a table of over {magnitude(int(ordering.HOPELESS))} entries. {SAMPLE}"
             )
         self.tree = best
 

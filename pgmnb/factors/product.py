@@ -1,7 +1,7 @@
 """Questions about a product of factors, safe against underflow and within the memory limit."""
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from pgmnb.core import limits
 from pgmnb.core.errors import ModelError, TooLarge
+from pgmnb.core.limits import SAMPLE
 from pgmnb.core.numbers import Array, Number, exact, is_symbolic, log, tidy, tidy_all
-from pgmnb.factors import semirings
 from pgmnb.factors.factor import Factor
 from pgmnb.factors.plan import Plan, Run
 from pgmnb.factors.semirings import LOG, TRUSTED
@@ -58,7 +58,7 @@ class Product:
 
     def run(self, record: bool = True, in_logs: bool = False) -> Run:
         """The forward pass: in plain floats if the result can be trusted, and otherwise in logarithms."""
-        limits.require(self.plan.peak_bytes, "The exact answer")
+        limits.require(self.plan.peak_bytes, "The exact answer", SAMPLE)
         if self.exactly:
             if self.plan.tree.products > _EXACT_PRODUCTS:
                 raise TooLarge(
@@ -78,8 +78,7 @@ class Product:
                 self.log_total = math.log(total)
                 return run
             del run
-        logs = [semirings.log(a) if f.logs is None else f.logs for f, a in zip(self.factors, arrays)]
-        run = self.plan.forward(logs, LOG, record=record)
+        run = self.plan.forward([factor.in_logs() for factor in self.factors], LOG, record=record)
         self.log_total = float(np.logaddexp.reduce(run.total.ravel()))
         if self.log_total == -math.inf:
             raise Zero
@@ -104,11 +103,17 @@ class Product:
             np.exp(run.total - self.log_total) if run.ring is LOG else tidy_all(run.total / run.total.sum())
         )
 
-    def derivatives(self, wanted: Collection[int]) -> dict[int, Array]:
-        """The derivative of the total's logarithm by each entry of the wanted factors."""
-        run = self.run()
-        found = run.backward(self._seed(run), wanted)
-        return {i: np.exp(np.minimum(d, 700)) for i, d in found.items()} if run.ring is LOG else found
+    def derivatives(self, n: int, log_scale: float) -> list[Array]:
+        """The derivative of the total over exp(log_scale), by the first n factors. The total may be zero."""
+        limits.require(self.plan.peak_bytes, "The exact answer")
+        if log_scale > math.log(TRUSTED):
+            run = self.plan.forward([factor.values.astype(float) for factor in self.factors])
+            found = run.backward(np.array(math.exp(-log_scale)), range(n))
+            return [found[i] for i in range(n)]
+        found = self.plan.forward([factor.in_logs() for factor in self.factors], LOG).backward(
+            np.array(-log_scale), range(n)
+        )
+        return [np.exp(np.minimum(found[i], 700)) for i in range(n)]
 
     def marginals(self, keys: Iterable[Hashable]) -> list[Array]:
         """The normalised marginal of each variable, from one reverse pass."""
@@ -147,6 +152,7 @@ class Product:
 
     def sample(self, n: int, rng: np.random.Generator) -> dict[Hashable, Array]:
         """Independent draws of all the variables, in proportion to the product."""
+        self.exactly = False
         run = self.run()
 
         def choose(weights: Array) -> Array:

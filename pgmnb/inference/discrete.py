@@ -62,7 +62,7 @@ class Engine:
     def product(self, factors: list[Factor], **options: Any) -> Product:
         present = {key for factor in factors for key in factor.scope}
         if not all(isinstance(key, str) for key in present):
-            options["positions"] = self.positions(factors)
+            options["positions"] = positions(factors, self.model.rank)
         if not options.keys() & {"keep", "maximise"} and self.plans.order.keys() >= present:
             options["known"] = self.plans.order
         return Product(factors, self.plans.cache.get(factors, **options), exactly=self._exact(factors))
@@ -70,15 +70,6 @@ class Engine:
     def _exact(self, factors: list[Factor]) -> bool:
         formulas = (f.values.flat for f in factors if f.values.dtype == object)
         return self.exact or any(arithmetic_of(values) is Arithmetic.SYMBOLIC for values in formulas)
-
-    def positions(self, factors: list[Factor]) -> dict[Hashable, float]:
-        """Each variable's rank. An auxiliary comes just after the last variable that it meets."""
-        rank, positions = self.model.rank, dict[Hashable, float]()
-        for factor in factors:
-            last = max([rank.get(key, 0) for key in factor.scope], default=0)  # type: ignore[call-overload]
-            for key in factor.scope:
-                positions[key] = rank[key] if key in rank else max(positions.get(key, 0), last + 0.5)
-        return positions
 
     def needed(self, hard: Hard, soft: Soft, targets: Sequence[str]) -> list[Factor]:
         """The factors that the targets need: those of their ancestors, and of the evidence's."""
@@ -92,19 +83,21 @@ class Engine:
         return self.product(self.needed(hard, soft, targets), **options)
 
     def _direct(self, factors: list[Factor], targets: Sequence[str]) -> tuple[float, list[Array]] | None:
-        if self.exact or any([factor.values.dtype.hasobject for factor in factors]):
+        if self.exact or any(factor.values.dtype.hasobject for factor in factors):
             return None
         return direct.marginals(factors, targets)
 
     def total(self, hard: Hard, soft: Soft) -> tuple[Any, Any]:
         """The probability of the evidence, and its logarithm."""
-        found: tuple[float, Any] | None = self._from_whole(hard, soft, (), reverse=False)
-        if found is None or found[0] < TRUSTED:
-            factors = self.needed(hard, soft, ())
-            if (found := self._direct(factors, ())) is None:
-                product = self.product(factors)
-                return product.total(), product.log_total
-        return found[0], math.log(found[0])
+        if (found := self._from_whole(hard, soft, (), reverse=False)) and found[0] > TRUSTED:
+            return found[0], math.log(found[0])
+        return self._total(self.needed(hard, soft, ()))
+
+    def _total(self, factors: list[Factor]) -> tuple[Any, Any]:
+        if found := self._direct(factors, ()):
+            return found[0], math.log(found[0])
+        product = self.product(factors)
+        return product.total(), product.log_total
 
     def marginals(
         self, hard: Hard, soft: Soft, targets: Sequence[str] | None
@@ -161,7 +154,7 @@ class Engine:
             slow += product.plan.tree.time
             if slow > budget:
                 return None
-            limits.require(product.plan.peak_bytes, f"The exact posterior of {names[-1]}", ADVICE)
+            limits.require(product.plan.peak_bytes, f"The exact posterior of {names[-1]}", limits.SAMPLE)
             if slow * len(groups) / len(parts) > 600 and len(parts) >= 3:
                 raise TooLarge(
                     f"These posteriors need {len(groups):,} separate plans and over ten minutes. "
@@ -174,19 +167,15 @@ class Engine:
         limits.require(24 * entries, f"A joint distribution of {len(targets)} variables")
         return self.query(hard, soft, targets, keep=targets).joint()
 
-    def most_probable(self, hard: Hard, soft: Soft, targets: Sequence[str]) -> dict[str, int]:
+    def most_probable(self, hard: Hard, soft: Soft, targets: Sequence[str]) -> dict[str, Any]:
         """The jointly best codes of the targets, with everything else summed out."""
         cpds = self.model.ancestral([*targets, *hard, *soft])
-        fixed, factors, maximise = (
-            {*targets, *hard},
-            self.factors((), hard, soft),
-            dict[Hashable, None].fromkeys(targets),
+        fixed, factors = {*targets, *hard}, self.factors(cpds, hard, soft)
+        settled = {cpd.child.name for cpd in cpds if fixed.issuperset(cpd.scope)}
+        private = (key for factor in factors for key in factor.scope if isinstance(key, Auxiliary))
+        maximise = dict.fromkeys(
+            [*targets, *(key for key in private if key.determined and key.owner in settled)]
         )
-        for cpd in cpds:
-            factors += (own := self.factors([cpd], hard, {}))
-            if fixed.issuperset(cpd.scope[:-1]) and cpd.child.name in fixed:
-                keys = (key for factor in own for key in factor.scope)
-                maximise.update(dict.fromkeys(k for k in keys if isinstance(k, Auxiliary) and k.determined))
         product = self.product(factors, maximise=list(maximise))
         best = product.argmax()
         return {name: best[name] for name in targets}
@@ -210,8 +199,8 @@ class Engine:
         try:
             factors = self._whole_factors()
             sizes = {key: n for factor in factors for key, n in zip(factor.scope, factor.values.shape)}
-            positions = self.positions(factors) if len(sizes) > len(cpds) else None
-            plan = Plan([factor.scope for factor in factors], sizes, positions=positions, runs=10)
+            sweep = positions(factors, self.model.rank) if len(sizes) > len(cpds) else None
+            plan = Plan([factor.scope for factor in factors], sizes, positions=sweep, runs=10)
         except TooLarge:
             return
         self.plans.order = dict.fromkeys(plan.order)
@@ -236,9 +225,11 @@ class Engine:
         whole = plans.whole
         if whole is None or not limits.fits(whole.plan.peak_bytes):
             return None
-        if targets is not None and whole.time > _QUERY_TIME * (len(targets) + len(hard)):
-            if whole.time > _QUERY_TIME * len(self.model.ancestral([*targets, *hard, *soft])):
-                return None
+        doubtful = targets is not None and whole.time > _QUERY_TIME * (len(targets) + len(hard))
+        if doubtful and whole.time > _QUERY_TIME * len(
+            self.model.ancestral([*(targets or ()), *hard, *soft])
+        ):
+            return None
         buffer, slices = whole.ones.copy(), self.slices
         for name, code in hard.items():
             place = slices[name]
@@ -249,7 +240,14 @@ class Engine:
         return self._bound.run(buffer, reverse)
 
 
-ADVICE = "More evidence may help, and estimate() gives an approximate answer."
+def positions(factors: list[Factor], rank: Mapping[Any, int]) -> dict[Hashable, float]:
+    """Each variable's rank. An auxiliary comes just after the last variable that it meets."""
+    found: dict[Hashable, float] = {}
+    for factor in factors:
+        last = max([rank.get(key, 0) for key in factor.scope], default=0)
+        for key in factor.scope:
+            found[key] = rank[key] if key in rank else max(found.get(key, 0), last + 0.5)
+    return found
 
 
 def _connected(factors: list[Factor], targets: Sequence[str]) -> list[Factor]:

@@ -88,3 +88,16 @@ def _weights(variable: Variable, value: Any) -> Array:
     if not any(is_symbolic(w) or w for w in weights):
         raise ModelError(f"{what} is zero in every state.")
     return as_array(weights)
+
+
+def read_event(model: CPDSet, states: Assignment) -> tuple[dict[str, Code], dict[str, Array]]:
+    """An event, as codes for single states and indicator vectors for sets of them."""
+    event = Evidence(model, states)
+    for name, value in event.given.items():
+        if not model.variables[name].discrete:
+            raise ModelError(
+                f"{name} is continuous, so any one value has probability 0. Use [{name!r}].cdf(x)."
+            )
+        if name not in event.hard and not isinstance(value, set | frozenset):
+            raise ModelError(f"An event is made of states or sets of states, not {value!r}.")
+    return event.hard, event.soft

@@ -3,22 +3,29 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pgmnb.core.distributions import Joint
-from pgmnb.core.errors import ImpossibleEvidence, ModelError, TooLarge, listing
-from pgmnb.core.numbers import Array, Number, is_symbolic, log, tidy, tidy_all
+from pgmnb.core.errors import ImpossibleEvidence, TooLarge, listing
+from pgmnb.core.numbers import Array, Number, Seed, is_symbolic, log, tidy, tidy_all
 from pgmnb.core.objects import Drawable
 from pgmnb.core.variables import Assignment, Name, Names, State, describe, merged, several
 from pgmnb.cpds.collection import CPDSet
+from pgmnb.factors.gaussian import without_point_masses
 from pgmnb.factors.plan import Plan
 from pgmnb.factors.product import Zero
+from pgmnb.inference import sampling, sensitivity
 from pgmnb.inference.discrete import Engine, Hard, Soft
 from pgmnb.inference.elimination import Elimination, eliminate
-from pgmnb.inference.evidence import Evidence
+from pgmnb.inference.evidence import Evidence, read_event
+from pgmnb.inference.hybrid import HybridEngine
 from pgmnb.inference.marginals import Marginals
+from pgmnb.inference.weighting import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _JEFFREY_ROUNDS = 500
 
@@ -85,6 +92,8 @@ class Posterior(Drawable):
         hard = self._evidence.hard
         found = tuple(self.model.variables[name] for name in names)
         with self._possible():
+            if isinstance(self._engine, HybridEngine) and not all(variable.discrete for variable in found):
+                return self._engine.gaussian_joint(hard, self._weights(), names)
             table = self._engine.joint(hard, self._weights(), [name for name in names if name not in hard])
         if not hard.keys().isdisjoint(names):
             full = np.zeros([variable.size for variable in found], table.dtype)
@@ -94,7 +103,7 @@ class Posterior(Drawable):
 
     def prob(self, event: Assignment | None = None, /, **keywords: State) -> Number:
         """The probability that some variables have these states, or are in these sets of states."""
-        hard, soft = self.event(merged(event, keywords))
+        hard, soft = read_event(self.model, merged(event, keywords))
         with self._possible():
             weights = self._weights()
             below, log_below = self._engine.total(self._evidence.hard, weights) if self._evidence else (1, 0)
@@ -106,24 +115,14 @@ class Posterior(Drawable):
             return min(math.exp(log_above - log_below), 1.0)
         return min(above / below, 1.0) if isinstance(above / below, float) else tidy(above / below)
 
-    def event(self, states: Assignment) -> tuple[Hard, Soft]:
-        event = Evidence(self.model, states)
-        for name, value in event.given.items():
-            if not self.model.variables[name].discrete:
-                raise ModelError(
-                    f"{name} is continuous, so any one value has probability 0. Use [{name!r}].cdf(x)."
-                )
-            if name not in event.hard and not isinstance(value, set | frozenset):
-                raise ModelError(f"An event is made of states or sets of states, not {value!r}.")
-        return event.hard, event.soft
-
     @property
     def log_evidence(self) -> Number:
-        """The logarithm of the evidence's probability. Jeffrey evidence does not count towards it."""
+        """The log of the evidence's probability, or density. Jeffrey evidence does not count towards it."""
         with self._possible():
             self._weights()
             soft, log_scale = _scaled(self._evidence.soft)
-            return self._engine.total(self._evidence.hard, soft)[1] + log_scale
+            found = self._engine.total(self._evidence.hard, soft)[1] + log_scale
+        return without_point_masses(found) if isinstance(self._engine, HybridEngine) else found
 
     def mpe(self) -> dict[str, State]:
         """The most probable explanation: the jointly best states of all unobserved variables."""
@@ -145,12 +144,44 @@ class Posterior(Drawable):
         hard = self._evidence.hard
         names = self.model.names(list(self.model.variables) if variables is None else variables)
         soft = {**self._evidence.soft, **self._evidence.jeffrey}
-        return self._engine.query(hard, soft, [name for name in names if name not in hard]).plan
+        return self._engine.product(
+            self._engine.factors(self.model.ancestral([*names, *hard, *soft]), hard, soft)
+        ).plan
 
     def steps(self, variable: Name, order: Names | None = None) -> Elimination:
         """Variable elimination for one marginal, step by step, in the given order or the plan's."""
         with self._possible():
             return eliminate(self._engine, self._evidence.hard, self._weights(), variable, order)
+
+    def sample(self, n: int, seed: Seed = None) -> "pd.DataFrame":
+        """Independent, exact draws from the posterior: a row for each, and a column for each variable."""
+        with self._possible():
+            return sampling.sample(self._engine, self._evidence.hard, self._weights(), n, seed)
+
+    def estimate(self, n: int = 100_000, seed: Seed = None) -> Estimate:
+        """An approximate posterior by likelihood weighting, with standard errors."""
+        return Estimate(self.model, self._evidence, n, seed)
+
+    def sensitivity(self, event: Assignment | None = None, /, **keywords: State) -> sensitivity.Sensitivity:
+        """The derivative of an event's probability by every parameter."""
+        asked, engine, evidence = merged(event, keywords), self._engine, self._evidence
+
+        def query(model: CPDSet) -> Number:
+            return Posterior(type(engine)(model, engine.plans), evidence.given).prob(asked)
+
+        self.model.require_numbers("A sensitivity")
+        probability = query(self.model)
+        if evidence.jeffrey or isinstance(engine, HybridEngine):
+            slopes = sensitivity.by_differences(self.model, query)
+        else:
+            given = evidence.hard, self._weights()
+            try:
+                both = _both(*given, *read_event(self.model, asked))
+            except Zero:
+                both = None
+            slopes = sensitivity.by_reverse_pass(self.model, given, both, float(probability))
+        label = f"P({describe(asked, 4)}{' | ' * bool(evidence)}{describe(evidence.given, 4)})"
+        return sensitivity.Sensitivity(self.model, label, query, slopes)
 
     # Uncertain evidence
 

@@ -26,6 +26,8 @@ def page_of_controls(
     page = min(max(page, 0), pages - 1)
     shown = itertools.islice(names, page * per_page, (page + 1) * per_page)
     groups = [_control(prefix + name, name, now[prefix + name], start[prefix + name]) for name in shown]
+    for position, group in enumerate(groups, page * per_page):
+        group["position"] = position
     return {"groups": groups, "page": page, "pages": pages}
 
 

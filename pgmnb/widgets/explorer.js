@@ -38,7 +38,7 @@ function channel(model) {
   };
 }
 
-const short = (value) => String(Number(value.toPrecision(3)));
+const short = (value) => String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 5)));
 
 function slider(label, name, [min, max], key, link, toEvent) {
   const step = 10 ** Math.floor(Math.log10((max - min) / 100 || 1));
@@ -95,6 +95,9 @@ function sidePanel(link) {
 
   function group({ name, label, states, range }, index) {
     const section = make("div", { className: "pg-group" }, make("div", {}, label));
+    const slope = make("div", { className: "pg-slope" });
+    updates.push((frame) => (slope.textContent = frame.slopes?.[frame.groups[index].position] ?? ""));
+    section.append(slope);
     (states ?? [null]).forEach((state, i) => {
       const toEvent = (value) => ({ type: "set", name, position: states && i, value });
       const control = slider(state, states ? `${name}: ${state}` : name, range, `${name}/${i}`, link, toEvent);
@@ -114,7 +117,7 @@ function sidePanel(link) {
       element.append(make("div", { className: "pg-pages" }, button("‹", "Previous page", turn(-1)), where, button("›", "Next page", turn(1))));
     }
     element.append(...frame.groups.map(group));
-    if (!frame.groups.length) element.append(make("div", { className: "pg-group" }, "It has no parameters."));
+    if (!frame.groups.length) element.append(make("div", { className: "pg-group" }, "There are no parameters to move."));
   }
 
   function update(frame) {

@@ -9,7 +9,7 @@ import anywidget
 import traitlets
 
 from pgmnb.core.errors import ModelError, PgmnbError
-from pgmnb.core.numbers import Arithmetic, number
+from pgmnb.core.numbers import number
 from pgmnb.core.parameters import UNIT, Parametrised
 from pgmnb.core.variables import Assignment, Name, State
 from pgmnb.display import markup, theme
@@ -103,6 +103,10 @@ class Explorer(anywidget.AnyWidget):
         """Bring up a variable's sliders."""
         self._adopt(lambda: self._beliefs.selecting(self.model.variable(variable).name))
 
+    def what_matters(self, variable: Name, state: State) -> None:
+        """Bring up the sliders that move this state's probability most."""
+        self._adopt(lambda: self._beliefs.focusing(self.model.variable(variable).name, state))
+
     def reset(self) -> None:
         """Go back to the model and the evidence that the explorer opened with."""
         self._adopt(lambda: self._after({"type": "reset"}))
@@ -181,9 +185,6 @@ def explore(
     for name in only:
         model.parameters[name]
     if isinstance(model, Network) and show is None:
-        if model.exact and model.arithmetic is Arithmetic.SYMBOLIC:
-            raise ModelError(
-                "The explorer needs numbers. Give the network's symbols values with with_parameters()."
-            )
+        model.require_numbers("The explorer")
         return Explorer(Beliefs.of(model, evidence, only))
     return Explorer(View(model, show, only))

@@ -1,0 +1,66 @@
+"""Line plots, drawn by Matplotlib in the diagrams' palette."""
+
+import io
+import re
+
+from pgmnb.core.plots import Plot
+from pgmnb.display import markup, theme
+from pgmnb.display.dispatch import html
+from pgmnb.display.text import shorten
+
+_SERIES = [("accent", "-"), ("seen", "--"), ("good", "-."), ("do", ":"), ("muted", (0, (5, 1, 1, 1, 1, 1)))]
+
+
+def render(plot: Plot) -> str:
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    ink, muted = theme.LIGHT["ink"], theme.LIGHT["muted"]
+    style = {
+        **dict.fromkeys(["text.color", "axes.labelcolor"], ink),
+        **dict.fromkeys(["xtick.color", "ytick.color"], muted),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon", "text.parse_math"], False),
+        "axes.edgecolor": theme.LIGHT["border"],
+        "grid.color": theme.LIGHT["track"],
+        "font.size": 9,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "pgmnb",
+    }
+    with matplotlib.style.context("default"), matplotlib.rc_context(style):  # type: ignore[arg-type]
+        figure = Figure(figsize=(4.7, 2.7), layout="constrained")
+        axes = figure.subplots()
+        lines = [
+            axes.plot(plot.x, y, color=theme.LIGHT[colour], linestyle=dashes, linewidth=1.8)[0]
+            for i, y in enumerate(plot.lines.values())
+            for colour, dashes in [_SERIES[i % len(_SERIES)]]
+        ]
+        for point in plot.marks:
+            axes.plot(*point, "o", color=theme.LIGHT["seen"])
+        for name in set(plot.log) & {"x", "y"}:
+            getattr(axes, f"set_{name}scale")("log")
+            getattr(axes, f"{name}axis").set_major_formatter("{x:g}")
+            getattr(axes, f"{name}axis").set_minor_formatter("")
+        axes.set(xlabel=shorten(plot.xlabel, 70), ylabel=shorten(plot.ylabel, 44))
+        axes.grid(axis="y")
+        if len(lines) > 1:
+            axes.legend(lines, [shorten(name) for name in plot.lines])
+        figure.savefig(file := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
+    document = file.getvalue()[file.getvalue().index("<svg") :]
+    document = re.sub(
+        r'width="([\d.]+)pt" height="[\d.]+pt"',
+        lambda m: f'width="{float(m[1]) * 4 / 3:.0f}"',
+        document,
+        count=1,
+    )
+    document = re.sub(r"font-family: [^;\"]*", f"font-family: {theme.FONT}", document)
+    for name, colour in theme.LIGHT.items():
+        document = document.replace(f": {colour}", f": var(--pg-{name}, {colour})")
+    dark = f"<style>@media (prefers-color-scheme:dark){{svg{{{theme.variables(theme.DARK)}}}}}</style>"
+    return document.replace("<defs>", dark + "<defs>", 1)
+
+
+@html.register
+def _plot(plot: Plot) -> str:
+    return markup.block(
+        markup.image(render(plot), f"A plot of {', '.join(plot.lines)} against {plot.xlabel or 'x'}")
+    )

@@ -1,0 +1,1 @@
+"""Parameters, and the shapes of trees, from data."""

@@ -1,0 +1,58 @@
+"""What a fit found, and how far it can be trusted."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from pgmnb.core.errors import count, listing
+from pgmnb.core.numbers import show
+from pgmnb.core.objects import Displayable
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fit(Displayable):
+    """`history` has the log-likelihood after each iteration, plus the log prior if there is one.
+
+    `uninformed` names the parameters that the data say nothing about, or cannot tell apart.
+    `maxima` lists the distinct log-likelihoods that the restarts reached, best first.
+    """
+
+    model: Any
+    log_likelihood: float
+    n: float  # the total weight of the rows that hold any value
+    n_parameters: int  # that were free to move
+    history: tuple[float, ...]
+    converged: bool
+    uninformed: tuple[str, ...]
+    notes: tuple[str, ...]
+    maxima: tuple[float, ...]
+
+    @property
+    def iterations(self) -> int:
+        return len(self.history)
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.n_parameters - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return self.n_parameters * math.log(self.n) - 2 * self.log_likelihood
+
+    @property
+    def summary(self) -> str:
+        rows = count(int(self.n), "row") if self.n % 1 == 0 else f"rows of total weight {show(self.n, 6)}"
+        state = (
+            "converged" if self.converged else f"NOT converged after {count(self.iterations, 'iteration')}"
+        )
+        return f"{count(self.n_parameters, 'parameter')} on {rows}, {state}"
+
+    @property
+    def remarks(self) -> list[str]:
+        unknown = f"The data do not determine {count(len(self.uninformed), 'parameter')}: {listing(self.uninformed, 8)}."
+        peaks = f"The restarts reached {len(self.maxima)} different maxima; this is the highest."
+        return [*[unknown] * bool(self.uninformed), *self.notes, *[peaks] * (len(self.maxima) > 1)]
+
+    def __repr__(self) -> str:
+        scores = f"log-likelihood {self.log_likelihood:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"
+        return "\n  ".join([f"Fit of {self.summary}", scores, *self.remarks])
