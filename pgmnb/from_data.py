@@ -66,7 +66,7 @@ def learn(
             )
         known[name] = _variable(name, columns[name])
 
-    cpds = []
+    cpds: list[CPD] = []
     for name, own in parents.items():
         child, inputs = known[name], [known[parent] for parent in own]
         if chosen.get(name) is Tree:
@@ -100,7 +100,8 @@ def _variable(name: str, column: pd.Series) -> Variable:
         return Discrete(name, sorted(set(map(int, numbers))))
     elif numbers.notna().sum() > _MOST_CODES and column.dtype.kind not in "mM":
         raise ModelError(
-            f"Column {column.name!r} mixes numbers with {listing((repr(labels[i]) for i in numbers.index[numbers.isna()]), 3)}."
+            f"Column {column.name!r} mixes numbers with "
+            f"{listing((repr(labels[i]) for i in numbers.index[numbers.isna()]), 3)}."
         )
     elif len(labels) > _MOST_LABELS or len(labels) > max(_MOST_CODES, len(column) / 2):
         raise ModelError(
@@ -145,11 +146,12 @@ def _blank(kind: type[CPD] | None, child: Variable, parents: list[Variable]) -> 
     if kind is Softmax:
         return Softmax(child, {state: each_active(0) for state in child.states[1:]})
     if kind in (NoisyOr, NoisyAnd):
-        return kind(child, each_active(0.5), 0.1)  # type: ignore[call-arg]
+        return kind(child, each_active(0.5), 0.1)
     if kind is NoisyMax:
         return NoisyMax(child, each_active(uniform := [1 / child.size] * child.size), uniform)
     if kind is Threshold and len(parents) == 1:
         return Threshold(child, parents[0], range(child.size - 1))
     raise ModelError(
-        f"{getattr(kind, '__name__', kind)} cannot be made for {child} from a graph alone. Build the CPD, and use Network.fit."
+        f"{getattr(kind, '__name__', kind)} cannot be made for {child} from a graph alone. Build the "
+        "CPD, and use Network.fit."
     )

@@ -158,3 +158,20 @@ def random_evidence(rng, network, soft=True):
         else:
             evidence[variable.name] = pg.likelihood({state: 3 * rng.random() for state in variable.states})
     return evidence
+
+
+def random_hybrid(rng):
+    """Three discrete variables over six Gaussian ones."""
+    cpds = list(random_network(rng, 3, ["table", "tree"], zeros=False))
+    switches, inputs = [cpd.child for cpd in cpds], []
+    for child in (pg.Continuous(f"X{i}") for i in range(6)):
+        parents, own = pick(rng, inputs, rng.integers(3)), pick(rng, switches, pick(rng, [0, 0, 1, 2]))
+        cases = {
+            key: pg.LinearGaussian(
+                child, {p: rng.normal() for p in parents}, intercept=rng.normal(), sd=0.3 + rng.random()
+            )
+            for key in itertools.product(*(variable.states for variable in own))
+        }
+        cpds.append(pg.CLG(child, cases, own) if own else cases[()])
+        inputs.append(child)
+    return pg.Network(cpds)

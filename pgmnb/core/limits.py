@@ -2,7 +2,9 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from pgmnb.core.errors import ModelError, TooLarge
@@ -28,16 +30,25 @@ def set_memory_limit(limit: int | str | None) -> None:
 
 def memory_limit() -> int:
     """The bytes that one query may take: by default, two thirds of what the process can still get."""
-    return _chosen if _chosen is not None else max(min(_headroom()) * 2 // 3, _ALWAYS_FREE)
+    return (
+        _chosen
+        if _chosen is not None
+        else _default(int(4 * time.monotonic()), os.environ.get("MEM_LIMIT", ""))
+    )
 
 
-def _headroom() -> Iterator[int]:
+@lru_cache(maxsize=1)  # for a quarter of a second, as loops ask often
+def _default(moment: int, hub: str) -> int:
+    return max(min(_headroom(hub)) * 2 // 3, _ALWAYS_FREE)
+
+
+def _headroom(hub: str) -> Iterator[int]:
     import psutil
 
     process = psutil.Process()
     used = process.memory_info()
     yield psutil.virtual_memory().available
-    if (hub := os.environ.get("MEM_LIMIT", "")).isdigit() and int(hub):  # JupyterHub and Binder set it
+    if hub.isdigit() and int(hub):  # JupyterHub and Binder set MEM_LIMIT
         yield int(hub) - used.rss
     if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         yield cap - used.vms

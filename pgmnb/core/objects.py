@@ -47,7 +47,7 @@ class Frozen:
         object.__setattr__(self, name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = _derived(type(self))
+        derived = _derived(self.__class__)  # type: ignore[arg-type]
         return {name: value for name, value in self.__dict__.items() if name not in derived}
 
     def _replace(self, **attributes: Any) -> Self:
@@ -57,5 +57,5 @@ class Frozen:
 
 
 @cache
-def _derived(kind: type) -> frozenset[str]:
+def _derived(kind: Any) -> frozenset[str]:
     return frozenset(name for name in dir(kind) if isinstance(getattr(kind, name), cached_property))

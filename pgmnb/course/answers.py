@@ -153,4 +153,31 @@ EXERCISES = {
         "Each copy has its own private inner variables.",
         "Both switches must pass the current: 0.9 each.",
     ),
+    "7.1": Exercise(
+        1 + 4 + 0.04,
+        "Variances add, and a weight counts squared.",
+        "X1 = X0 + 2 V0 + noise, and the three terms are independent.",
+        [(3.04, "A weight of 2 multiplies the variance by 4."), (5.2, "The noise has sd 0.2, so square it.")],
+    ),
+    "7.2": Exercise(
+        1 / (1 + 0.6 / 0.4 / 4 * math.exp(-100 / 32 + 9 / 2)),
+        "Each way is weighted by its prior and by its own density at 20 minutes.",
+        "With the distance known, a bike takes 17 ± 1 minutes and a bus 30 ± 4.",
+    ),
+    "7.3": Exercise(
+        math.sqrt(2 / math.pi),
+        "That is the mean of half a bell curve.",
+        "Build X and a Threshold child with a cut at 0, and observe the child.",
+    ),
+    "8.1": Exercise(
+        4 / 5,
+        "A pseudo-count keeps three rows from claiming certainty.",
+        "Add the pseudo-count to each of the two states, and then divide.",
+        [(1, "That is the maximum likelihood estimate, with no prior.")],
+    ),
+    "8.2": Exercise(
+        0.6 * (1 - 0.3 * 0.8),
+        "It is the chance that the paper is good and that nothing else earns the letter.",
+        "Write P(L = low) as a product with one term for each cause, and differentiate.",
+    ),
 }

@@ -199,7 +199,7 @@ class CPD(Frozen, Drawable):
         They need only be right where the observed variables have their observed values.
         """
         free = [parent for parent in self.parents if parent.name not in context.observed]
-        if len(free) == len(self.parents) or "table" in self.__dict__:
+        if len(free) == len(self.parents) or (not self.continuous_parents and self.n_configurations <= 256):
             return [Factor(self.scope, self.table)]
         return [Factor((*[parent.name for parent in free], self.child.name), self.tabulate(context.observed))]
 
@@ -319,7 +319,7 @@ class CPD(Frozen, Drawable):
         return None
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (type(self) is type(other) and _same(self._identity(), other._identity()))  # type: ignore[attr-defined]
+        return self is other or (type(self) is type(other) and _same(self._identity(), other._identity()))
 
     def _identity(self) -> Any:
         return Frozen.__getstate__(self)

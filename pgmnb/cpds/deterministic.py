@@ -52,7 +52,8 @@ class Deterministic(CPD):
         if isinstance(function, str | Fold):
             if stray := self._prefixes(self._fold.operands)[-1] - self._fold.results.keys():
                 raise ModelError(
-                    f"The {self.operation} of its parents can be {listing(sorted(map(plain, stray)))}, which {child!r} lacks."
+                    f"The {self.operation} of its parents can be "
+                    f"{listing(sorted(map(plain, stray)))}, which {child!r} lacks."
                 )
             return
         if isinstance(function, Mapping):
@@ -111,7 +112,7 @@ class Deterministic(CPD):
             raise ModelError(f"The function for {self.child} fails at {at or 'its call'}: {cause}") from error
 
     def probabilities(self, columns: Columns) -> Array:
-        return (self.outcomes(columns)[..., None] == np.arange(self.child.size)).astype(float)
+        return np.asarray((self.outcomes(columns)[..., None] == np.arange(self.child.size)).astype(float))
 
     def factors(self, context: Context) -> list[Factor]:
         if not self.operation or len(self.parents) <= 2:
@@ -194,7 +195,7 @@ class Deterministic(CPD):
         if (block := self._block(possible)) is None:
             return set(unknown) if len(unknown) == 1 and self._copies(unknown[0], possible) else set()
         free = [name for name in self.named_parents if len(possible[name]) > 1]
-        index = dict(zip(free, np.indices(block.shape)))
+        index: dict[str, Any] = dict(zip(free, np.indices(block.shape)))
         where = np.isin(block, list(allowed))
         known = [block[where], *(index[name][where] for name in free if name not in unknown)]
         cases = len(set(zip(*known)))

@@ -140,7 +140,10 @@ class ConditionalNetwork(CPDSet):
         return *super()._identity(), self.outputs
 
     def __repr__(self) -> str:
-        head = f"ConditionalNetwork P({listing(self.outputs)} | {listing(self.inputs)}), {count(self.n_parameters, 'parameter')}"
+        head = (
+            f"ConditionalNetwork P({listing(self.outputs)} | {listing(self.inputs)}), "
+            f"{count(self.n_parameters, 'parameter')}"
+        )
         return "\n  ".join([head, *self.outline()])
 
 

@@ -81,7 +81,7 @@ class Link(CPD):
         )
 
     def probabilities(self, columns: Columns) -> Array:
-        return self._rows[columns[0]]  # type: ignore[no-any-return]
+        return self._rows[columns[0]]
 
 
 def _operation(combine: Any, effects: Sequence[Variable]) -> tuple[str, Callable[[Any, Any], Any], Any]:
@@ -123,7 +123,8 @@ def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[A
         if op(op(a, b), c) != op(a, op(b, c)):
             a, b, c, one, other = shown(a, b, c, op(op(a, b), c), op(a, op(b, c)))
             raise ModelError(
-                f"combine is not associative: ({a!r}, {b!r}, {c!r}) gives {one!r} from the left and {other!r} from the right."
+                f"combine is not associative: ({a!r}, {b!r}, {c!r}) gives {one!r} from the left and "
+                f"{other!r} from the right."
             )
     return list(partial)
 

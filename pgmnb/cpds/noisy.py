@@ -34,9 +34,7 @@ class NoisyGate(RowCPD):
 
     acts_when_on = True
 
-    def __init__(
-        self, child: Variable, strengths: Mapping[Variable, Any], leak: Any, order: Any = None
-    ) -> None:
+    def __init__(self, child: Variable, strengths: Mapping[Any, Any], leak: Any, order: Any = None) -> None:
         if not hasattr(strengths, "items"):
             raise ModelError(
                 f"{type(self).__name__} maps each cause to its strength, as in {{A: 0.8, B: 0.9}}."
@@ -148,7 +146,7 @@ class NoisyOr(NoisyGate):
     L: {0: 0.018, 1: 0.982}
     """
 
-    def __init__(self, child: Variable, strengths: Mapping[Variable, Any], leak: Number = 0) -> None:
+    def __init__(self, child: Variable, strengths: Mapping[Any, Any], leak: Number = 0) -> None:
         super().__init__(child, strengths, leak)
 
 
@@ -166,7 +164,7 @@ class NoisyAnd(NoisyGate):
 
     acts_when_on = False
 
-    def __init__(self, child: Variable, strengths: Mapping[Variable, Any], leak: Number = 0) -> None:
+    def __init__(self, child: Variable, strengths: Mapping[Any, Any], leak: Number = 0) -> None:
         super().__init__(child, strengths, leak)
 
 
@@ -185,7 +183,7 @@ class NoisyMax(NoisyGate):
     def __init__(
         self,
         child: Variable,
-        strengths: Mapping[Variable, Any],
+        strengths: Mapping[Any, Any],
         leak: Any = None,
         order: Sequence[State] | None = None,
     ) -> None:

@@ -172,7 +172,7 @@ class Logistic(Scored):
     J: {0: 0.3775, 1: 0.6225}
     """
 
-    def __init__(self, child: Variable, weights: Mapping[Variable, Any], bias: Number = 0) -> None:
+    def __init__(self, child: Variable, weights: Mapping[Any, Any], bias: Number = 0) -> None:
         if not isinstance(child, Variable) or child.size != 2:
             raise ModelError(f"Logistic needs a variable with two states, not {child!r}. Softmax takes more.")
         super().__init__(child, {child.states[child.on_code("Logistic")]: (weights, bias)})
@@ -202,7 +202,7 @@ class Softmax(Scored):
     def __init__(
         self,
         child: Variable,
-        weights: Mapping[State, Mapping[Variable, Any]],
+        weights: Mapping[State, Mapping[Any, Any]],
         bias: Mapping[State, Number] | None = None,
     ) -> None:
         bias = {} if bias is None else bias

@@ -107,11 +107,11 @@ class Table(RowCPD):
         return (f"p[{', '.join(label)}]" if label else "p" for label in labels)
 
     @property
-    def table(self) -> Array:  # type: ignore[override]
+    def table(self) -> Array:
         return self.rows.reshape(self._shape)
 
     def probabilities(self, columns: Columns) -> Array:
-        return self.table[tuple(columns)]
+        return np.asarray(self.table[tuple(columns)])
 
     def row_of(self, columns: Columns) -> Array:
         index = np.zeros((), np.min_scalar_type(-self.rows.size - 1))  # narrow integers are much faster

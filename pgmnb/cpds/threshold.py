@@ -65,7 +65,7 @@ class Threshold(CPD):
 
     def probabilities(self, columns: Columns) -> Array:
         codes = np.array(self.levels)[np.searchsorted(self.cuts, columns[0])]
-        return np.equal(np.expand_dims(codes, -1), np.arange(self.child.size)).astype(float)
+        return np.asarray(np.equal(np.expand_dims(codes, -1), np.arange(self.child.size)).astype(float))
 
     def directions(self, columns: Columns) -> list[Direction]:
         return [Direction({self.scope[0]: 1.0}, [float(cut) for cut in self.cuts], 0.0)]

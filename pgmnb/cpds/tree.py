@@ -33,7 +33,7 @@ class Tree(Boxed):
         position = {name: i for i, name in enumerate(self.scope)}
         nodes: list[tuple[int, list[int]]] = []
         boxes: list[Box] = []
-        rows = []
+        rows: list[Any] = []
         # What comes next, its context, and the slots of the node that should point to it.
         stack: list[tuple[Any, Box, list[int], frozenset[int]]] = [(root, {}, [], frozenset())]
         while stack:

@@ -46,7 +46,8 @@ def _run(
     groups = list(dict.fromkeys(group[: i + 1] for *_, group in boxes for i in range(len(group))))
     effort = "nslimit=2 mclimit=0.3" if len(edges) > 150 else "mclimit=4"
     lines = [
-        f"digraph{{graph[rankdir={direction} ranksep={gap / 72:.3f} nodesep={apart / 72:.3f} {effort} {'ordering=out' * ordered}]",
+        f"digraph{{graph[rankdir={direction} ranksep={gap / 72:.3f} nodesep={apart / 72:.3f}",
+        f"{effort} {'ordering=out' * ordered}]",
         'node[shape=box fixedsize=true label=""] edge[arrowsize=0.7]',
     ]
     for i, (width, height, group) in enumerate(boxes):

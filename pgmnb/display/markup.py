@@ -49,7 +49,10 @@ def block(*parts: str) -> str:
 
 
 def heading(title: str, detail: str = "") -> str:
-    return f'<div style="margin-bottom:6px"><b>{title}</b> <span style="opacity:0.72;margin-left:6px">{detail}</span></div>'
+    return (
+        f'<div style="margin-bottom:6px"><b>{title}</b> <span style="opacity:0.72;margin-left:6px">'
+        f"{detail}</span></div>"
+    )
 
 
 def note(text: str) -> str:
@@ -77,7 +80,8 @@ def image(document: str, description: str) -> str:
     data = base64.b64encode(document.encode()).decode()
     return (
         f'<div style="overflow:auto;max-height:1400px"><img alt="{xml(description)}" '
-        f'style="max-width:100%;min-width:{least}px;margin:0;display:block" src="data:image/svg+xml;base64,{data}"></div>'
+        f'style="max-width:100%;min-width:{least}px;margin:0;display:block" src="data:image/svg+xml;'
+        f'base64,{data}"></div>'
     )
 
 

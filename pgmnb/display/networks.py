@@ -103,7 +103,7 @@ def _network_scene(model: CPDSet, around: Names = (), opened: bool | int = False
 
 def _collapsed(drawn: Scene, inner: list[bool]) -> Scene:
     """Each component as one box, between its inputs and its outputs."""
-    nodes, place, boxes = [], [], dict[str, int]()
+    nodes, place, boxes = list[Node](), [], dict[str, int]()
     for node, hidden in zip(drawn.nodes, inner):
         if node.group and node.group[0] not in boxes:
             boxes[node.group[0]] = len(nodes)

@@ -30,7 +30,8 @@ def render(scene: Scene, live: bool = False) -> str:
     w, h = math.ceil(placed.width) + 2 * _MARGIN, math.ceil(placed.height) + 2 * _MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="pg" width="{w}" height="{h}" '
-        f'viewBox="{-_MARGIN} {-_MARGIN} {w} {h}" role="{"group" if live else "img"}" aria-label="{xml(scene.description)}">'
+        f'viewBox="{-_MARGIN} {-_MARGIN} {w} {h}" role="{"group" if live else "img"}" '
+        f'aria-label="{xml(scene.description)}">'
     ]
     if not live:
         parts.append(f"<style>{theme.diagram_css('.pg')}</style>")
@@ -90,9 +91,15 @@ def _node(node: Node, w: float, h: float, live: bool) -> Iterator[str]:
         yield f'<rect class="inner" x="3" y="3" width="{w - 6:.1f}" height="{h - 6}" rx="{radius - 3}"/>'
     yield f'<g class="head"{_button(live, node.title)}><title>{xml(node.title)}</title>'
     if live:
-        yield f'<rect class="hit" x="2" y="2" width="{w - 4:.1f}" height="{h - 4 if not node.bars else _HEAD - 3}" rx="{radius - 2}"/>'
+        yield (
+            f'<rect class="hit" x="2" y="2" width="{w - 4:.1f}" '
+            f'height="{h - 4 if not node.bars else _HEAD - 3}" rx="{radius - 2}"/>'
+        )
     if plain:
-        yield f'<text class="title middle" x="{w / 2:.1f}" y="{19.5 if node.note else h / 2 + 4.5}">{xml(shorten(node.title))}</text>'
+        yield (
+            f'<text class="title middle" x="{w / 2:.1f}" y="{19.5 if node.note else h / 2 + 4.5}">'
+            f"{xml(shorten(node.title))}</text>"
+        )
         note = shorten(node.note, 14 if "steady" in node.styles else 36)
         yield f'<text class="note middle" x="{w / 2:.1f}" y="33">{xml(note)}</text></g>'
         return
@@ -147,7 +154,8 @@ def _edge(edge: Edge, spline: list[Point]) -> str:
     scale = (4.4 if edge.style == "trail" else 3.2) / (math.dist((x, y), tip) or 1)
     dx, dy = (tip[0] - x) * scale, (tip[1] - y) * scale
     return (
-        f'<g class="edge {edge.style}" data-head="{edge.head}"><path d="M{_points(spline[:1])}C{_points(spline[1:-1])}"/>'
+        f'<g class="edge {edge.style}" data-head="{edge.head}"><path '
+        f'd="M{_points(spline[:1])}C{_points(spline[1:-1])}"/>'
         f'<polygon points="{_points([(x - dy, y + dx), tip, (x + dy, y - dx)])}"/></g>'
     )
 
@@ -175,6 +183,7 @@ def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
     label = shorten(edge.label)
     half = width(label) / 2 + 3
     return (
-        f'<g class="edge {edge.style}"><rect x="{x - half:.1f}" y="{y - 7:.1f}" width="{2 * half:.1f}" height="14" rx="4"/>'
+        f'<g class="edge {edge.style}"><rect x="{x - half:.1f}" y="{y - 7:.1f}" '
+        f'width="{2 * half:.1f}" height="14" rx="4"/>'
         f'<text class="middle" x="{x:.1f}" y="{y + 4:.1f}">{xml(label)}</text></g>'
     )

@@ -3,12 +3,14 @@
 from pgmnb.examples.causes import diagnosis, fever, professor, spam
 from pgmnb.examples.classic import asia
 from pgmnb.examples.contexts import five_rules, hiring, job_tree
+from pgmnb.examples.continuous import commute, vehicle
 from pgmnb.examples.functions import blood_types, or_gate, xor_gate
 from pgmnb.examples.machine import espresso_machine, heater, pump
 
 __all__ = [
     "asia",
     "blood_types",
+    "commute",
     "diagnosis",
     "espresso_machine",
     "fever",
@@ -20,5 +22,6 @@ __all__ = [
     "professor",
     "pump",
     "spam",
+    "vehicle",
     "xor_gate",
 ]

@@ -44,7 +44,7 @@ def diagnosis(
     priors = [Table(disease, p) for disease, p in zip(diseases, rng.uniform(0.001, 0.02, causes).tolist())]
     symptoms = []
     for i in range(findings):
-        chosen = rng.choice(causes, min(causes, rng.integers(parents[0], parents[1] + 1)), replace=False)
+        chosen = rng.choice(causes, min(causes, int(rng.integers(parents[0], parents[1] + 1))), replace=False)
         strengths = dict(zip((diseases[j] for j in chosen), rng.uniform(0.05, 0.9, len(chosen)).tolist()))
         symptoms.append(NoisyOr(binary(f"f{i}"), strengths, leak=np.exp(rng.uniform(*np.log(leaks)))))
     return Network([*priors, *symptoms])

@@ -118,7 +118,7 @@ def solve(equations: Sequence[Equation], batch: int, keep: Sequence[int] = ()) -
         means[:, start:stop] = own_rows[..., 0]
         variances[:, start:stop] = np.einsum("bij,bij->bi", own_rows[..., 1:], own_rows[..., 1:])
         if start:
-            later = np.concatenate([rows[:, :r, :1], np.linalg.qr(rows[:, :r, 1:].mT, mode="r").mT], axis=2)
+            later = np.concatenate([rows[:, :r, :1], np.linalg.qr(rows[:, :r, 1:].mT).R.mT], axis=2)
     return Solution(log_density, points, means, variances, root)
 
 

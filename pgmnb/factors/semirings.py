@@ -20,7 +20,7 @@ class Semiring(NamedTuple):
 
 def _real(a: Array, b: Array) -> Array:
     if a.shape[-1] == 1:
-        return np.multiply(a, b)  # type: ignore[no-any-return]
+        return np.multiply(a, b)
     return np.matmul(a, b)  # type: ignore[no-any-return]
 
 

@@ -122,7 +122,7 @@ class Stacked:
         ) + max(plan.tree.time - len(plan.steps) * 1.5e-5, 0)
 
     def _fuse(self) -> tuple[dict[int, _Clique], dict[int, int]]:
-        plan, cliques, depths = self.plan, {}, {}
+        plan, cliques, depths = self.plan, dict[int, _Clique](), dict[int, int]()
         for table, step in enumerate(plan.steps, len(plan.leaves)):
             if not self.varies[table]:
                 continue

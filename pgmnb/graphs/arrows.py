@@ -47,7 +47,8 @@ def _read(text: str) -> tuple[list[str], list[tuple[str, str]]]:
         blank = sign in (";", "\n") and not group and not arrow
         if sign == "<->" or (bool(name) != expecting and not blank):
             raise ModelError(
-                f"The graph's text has an unexpected {name or sign!r} in line {text.count(chr(10), 0, match.start()) + 1}."
+                f"The graph's text has an unexpected {name or sign!r} in line "
+                f"{text.count(chr(10), 0, match.start()) + 1}."
             )
         expecting = not name
         if name:

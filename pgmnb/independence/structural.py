@@ -145,8 +145,8 @@ def _rules(query: Query) -> Iterator[Findings]:
             narrowed.update(relevant - fixed)
         elif name not in fixed and possible[name] != everything[name]:
             # Where the parents do not explain the narrowing, it is evidence from below.
-            if possible[name] != cpd.support(ChainMap({name: everything[name]}, possible)).get(name):
-                narrowed.add(name)
+            explained = cpd.support(ChainMap({name: everything[name]}, possible)).get(name)
+            narrowed.update([name] * (possible[name] != explained))
     forced = {
         n: model.variables[n].states[min(possible[n])]
         for n in model.cpds

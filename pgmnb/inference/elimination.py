@@ -76,7 +76,7 @@ def eliminate(engine: Engine, hard: Hard, soft: Soft, variable: Name, order: Nam
         if absent := [name for name in needed if name not in names]:
             raise ModelError(f"The order must also eliminate {listing(absent)}.")
 
-    steps = []
+    steps: list[Step] = []
     for i, name in enumerate([*names, None], 1):
         used = [item for item in pool if name is None or name in item[1].scope]
         if name is None and len(used) == 1 and steps:

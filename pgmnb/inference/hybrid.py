@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from pgmnb.cpds.collection import CPDSet
 from pgmnb.factors.factor import Factor
 from pgmnb.factors.gaussian import POINT_MASS
 from pgmnb.factors.product import Zero
+from pgmnb.inference.dense import Dense
 from pgmnb.inference.discrete import Engine, Hard, Plans, Soft
 from pgmnb.inference.regions import Region, divide, switches_of
 
@@ -25,6 +27,10 @@ class HybridEngine(Engine):
     def __init__(self, model: CPDSet, plans: Plans) -> None:
         super().__init__(model, plans)
         self.exact = False
+
+    @cached_property
+    def _dense(self) -> Dense | None:
+        return Dense.of(self.model)
 
     def _solved(
         self,
@@ -61,6 +67,8 @@ class HybridEngine(Engine):
 
     def marginals(self, hard: Hard, soft: Soft, targets: Sequence[str] | None) -> Mapping[str, Any]:
         variables = self.model._variables
+        if hard and (targets is None or len(targets) > 8) and self._dense:
+            return self._dense.marginals(hard)
         names = list(variables if targets is None else targets)
         found: dict[str, Any] = {}
         for name in hard.keys() & names:
@@ -79,9 +87,7 @@ class HybridEngine(Engine):
                 )
             elif any(factor.scope for factor in factors):
                 self._total(factors)
-            elif not all(
-                [factor.values or (factor.logs is not None and factor.logs > -np.inf) for factor in factors]
-            ):
+            elif not all(factor.in_logs() > -np.inf for factor in factors):
                 raise Zero
             wanted = set(group)
             for region in regions:
@@ -91,7 +97,7 @@ class HybridEngine(Engine):
 
     def _groups(self, hard: Hard, soft: Soft, targets: list[str]) -> list[list[str]]:
         """Targets that can share one pass. Each threshold or logit below the evidence is an integral of its own."""
-        if len(targets) < 2 or not any([cpd.discrete for cpd in self.model]):
+        if len(targets) < 2 or not any(cpd.discrete for cpd in self.model):
             return [targets]
         always = {cpd.child.name for cpd in self.model.ancestral([*hard, *soft])}
         integrals: dict[str, frozenset[str]] = {}
@@ -124,7 +130,8 @@ class HybridEngine(Engine):
         variables = tuple(self.model.variables[name] for name in names)
         if any(variable.discrete or variable.name in hard for variable in variables):
             raise ModelError(
-                f"A joint distribution is over discrete variables, or over unobserved continuous ones, unlike {listing(names)}."
+                "A joint distribution is over discrete variables, or over unobserved continuous "
+                f"ones, unlike {listing(names)}."
             )
         factors, regions = self._solved(self.model.ancestral([*names, *hard, *soft]), hard, soft, keep=names)
         region = next(region for region in regions if names[0] in region.variables)
@@ -142,7 +149,8 @@ class HybridEngine(Engine):
             mixed = switches_of(part, hard) or any(cpd.discrete for cpd in part)
             if mixed and (asked := [cpd.child for cpd in part if cpd.child.name in continuous]):
                 raise ModelError(
-                    f"The posterior of {asked[0]} is not normal, so its mode is not exact. Ask map() about discrete variables."
+                    f"The posterior of {asked[0]} is not normal, so its mode is not exact. Ask map() "
+                    "about discrete variables."
                 )
         modes = self.marginals(hard, soft, continuous)
         best = super().most_probable(hard, soft, [name for name in targets if name not in continuous])

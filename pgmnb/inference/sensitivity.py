@@ -66,8 +66,9 @@ class Sensitivity(Mapping[str, Any], Displayable):
                     f"{name} is a row, so say which state moves: one of {listing(map(repr, domain.states))}."
                 )
             now = now[domain.states.index(state)]
+        low, high = (0.0, 1.0) if isinstance(domain, Simplex) else domain.span(float(now))
         xs, ys = (
-            np.linspace(*((0, 1) if isinstance(domain, Simplex) else domain.span(float(now))), points),
+            np.linspace(low, high, points),
             [],
         )
         for x in xs.tolist():
@@ -161,7 +162,7 @@ def _covarying(rows: Array, gradient: Array) -> Array:
         (rows * gradient) @ others / np.maximum(weight, 1e-300),
         gradient @ others / max(len(others) - 1, 1),
     )
-    return np.asarray(gradient - mean) * (len(others) > 1)
+    return np.asarray(np.asarray(gradient - mean) * (len(others) > 1))
 
 
 def by_differences(model: Any, value: Callable[[Any], float]) -> Slopes:

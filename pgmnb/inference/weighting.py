@@ -93,8 +93,10 @@ class Estimate(Drawable):
         self.ess = float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
         if self.ess < LEAST_EFFECTIVE:
             raise TooLarge(
-                f"The weights collapsed: {self.n:,} samples are worth {self.ess:.1f}, and an answer needs {LEAST_EFFECTIVE}. "
-                f"The evidence is {'very unlikely' if self.ess else 'impossible or very unlikely'}. Draw more samples, or give less evidence."
+                f"The weights collapsed: {self.n:,} samples are worth {self.ess:.1f}, and an answer "
+                f"needs {LEAST_EFFECTIVE}. "
+                f"The evidence is {'very unlikely' if self.ess else 'impossible or very unlikely'}. "
+                "Draw more samples, or give less evidence."
             )
         self.weights = weights / weights.sum()
         top = without_point_masses(top)

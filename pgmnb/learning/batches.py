@@ -65,6 +65,7 @@ class Batches:
     ) -> None:
         variables = {variable.name: variable for cpd in cpds for variable in (*cpd.parents, cpd.child)}
         own = data.only(variables)
+        self.inverse: Array
         self.data, self.inverse = (
             own.collapsed() if all(v.discrete for v in variables.values()) else (own, np.arange(len(own)))
         )
@@ -155,7 +156,7 @@ class Batches:
     def _passes(
         self, cpds: Mapping[str, CPD], reverse: bool, indicators: bool = False
     ) -> Iterator[tuple[slice, Chunk, Array, list[Array], list[slice]]]:
-        """For each chunk: each row's log-likelihood, and each factor's flow, weighted unless `indicators` are wanted."""
+        """By chunk: the rows' log-likelihoods and the factors' flows, weighted unless for `indicators`."""
         self._bind(cpds)
         for key, rows in enumerate(self._slices):
             factors, places, shift = self._factors(chunk := self._chunk(rows), key)

@@ -186,7 +186,7 @@ def _codes(series: pd.Series, variable: Variable) -> Array:
         )
     else:
         try:
-            places, values = (found := pd.factorize(series))[0], found[1].tolist()
+            places, values = _factorize(series)
         except TypeError:
             raise ModelError(
                 f"Column {series.name!r} holds lists or other things that cannot be states."
@@ -196,7 +196,8 @@ def _codes(series: pd.Series, variable: Variable) -> Array:
         if (rows := np.flatnonzero(places == i)).size:
             raise ModelError(
                 f"Column {series.name!r} has {values[i]!r} in row {series.index[rows[:1]].tolist()[0]!r}."
-                f"{did_you_mean(values[i], variable.states)} The states of {variable} are {listing(map(repr, variable.states))}."
+                f"{did_you_mean(values[i], variable.states)} The states of {variable} are "
+                f"{listing(map(repr, variable.states))}."
             )
     if codes == list(range(len(codes))):
         column = np.asarray(places, variable.code_type)
@@ -207,15 +208,34 @@ def _codes(series: pd.Series, variable: Variable) -> Array:
     for state in _READ_AS_MISSING.intersection(variable.states):
         if state not in values and (column == MISSING).any():
             raise ModelError(
-                f"Column {series.name!r} has missing values and never the state {state!r}, which pandas reads as missing. "
-                "Read the file with keep_default_na=False. If they really are missing, make the column a Categorical of the states."
+                f"Column {series.name!r} has missing values and never the state {state!r}, which "
+                "pandas reads as missing. "
+                "Read the file with keep_default_na=False. If they really are missing, make the "
+                "column a Categorical of the states."
             )
     return column
 
 
+def _factorize(series: pd.Series) -> tuple[Array, list[Any]]:
+    """Each row's place in a list of values, or -1. The list may repeat a value."""
+    if series.dtype == object or getattr(series.dtype, "storage", "") == "python":
+        # A column of labels points at a few shared strings, and comparing addresses is far quicker than hashing.
+        objects = np.asarray(series.array)
+        addresses, places = np.frombuffer(objects.tobytes(), np.intp), np.full(len(objects), -2, np.int8)
+        values: list[Any] = []
+        while len(values) < 48 and places[row := places.argmin()] == -2:
+            hash(value := objects[row])
+            places += (addresses == addresses[row]) * np.int8(len(values) + 2)
+            values.append("" if pd.isna(value) is True else value)
+        if places.min() > -2:
+            return places, values
+    found, distinct = pd.factorize(series)
+    return found, distinct.tolist()
+
+
 def _code(variable: Variable, value: Any) -> int | None:
     """The one state that a value can mean, if there is just one."""
-    if value in variable.states:
+    if value != "" and value in variable.states:
         return int(variable.code(value))
     if not (text := fold(value)):
         return MISSING
@@ -252,7 +272,8 @@ def numbers(series: pd.Series, owner: object) -> Array:
     if (wrong := np.flatnonzero(~np.isfinite(values) & ~blank)).size:
         row = series.iloc[wrong[:1]]
         raise ModelError(
-            f"Column {series.name!r} has {row.tolist()[0]!r} in row {row.index.tolist()[0]!r}, and {owner} needs a finite number."
+            f"Column {series.name!r} has {row.tolist()[0]!r} in row {row.index.tolist()[0]!r}, and "
+            f"{owner} needs a finite number."
         )
     return np.asarray(values)
 

@@ -84,7 +84,8 @@ def fit(model: CPDSet, table: Any, weights: Any, settings: Settings) -> Fit:
     notes += [f"{count(int(empty.sum()), 'row')} with no value at all could add nothing."] * bool(empty.any())
     if loose := [name for name in hidden if not flat.variables[name].discrete and name in movable]:
         notes.append(
-            f"The origin and scale of the hidden {listing(loose)} are arbitrary, unless parameters are fixed to set them."
+            f"The origin and scale of the hidden {listing(loose)} are arbitrary, unless parameters "
+            "are fixed to set them."
         )
 
     total = sum(run.log_likelihood for run in best)
@@ -121,7 +122,7 @@ def _learners(
     model: CPDSet, flat: CPDSet, origins: Mapping[str, tuple[str, CPD]], data: Data, settings: Settings
 ) -> dict[str, Learner]:
     """One for each CPD that has a parameter to move."""
-    fixed = set()
+    fixed = set[str]()
     for key in map(str, several(settings.fixed)):
         if key not in model:
             model.parameters[key]

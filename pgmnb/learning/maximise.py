@@ -29,7 +29,7 @@ class Learner:
 
     def __init__(self, start: Any, free: Array, prior: float, scales: Scales) -> None:
         self.start, self.free, self.prior, self.scales = start, free, prior, scales
-        self.uninformed = np.zeros(len(free), bool)
+        self.uninformed: Any = np.zeros(len(free), bool)
         self.notes: list[str] = []
         self.collapsed = False
 
@@ -79,12 +79,10 @@ class Learner:
         best = self.at(
             cpd, minimize(loss, start.clip(-8, 8), method="BFGS", jac="3-point", options={"gtol": 1e-8}).x
         )
-        self.uninformed = (
-            self.unmoved(self.at(cpd, start.clip(-8, 8)), best)
-            if not self.uninformed.all()
-            else self.uninformed
-        )
-        return best if loss(self.vector(best)) <= loss(start) else cpd  # type: ignore[no-any-return]
+        now, cuts = loss(start), np.cumsum([cpd.parameters[name].domain.dimension for name in self.names])
+        nudges = np.split(np.eye(len(start)), cuts[:-1])
+        self.uninformed[self.free] = [all(loss(start + nudge) == now for nudge in own) for own in nudges]
+        return best if loss(self.vector(best)) <= now else cpd
 
 
 class RowLearner(Learner):
@@ -158,7 +156,7 @@ class ScoreLearner(Learner):
     def vector(self, cpd: Scored) -> Array:
         return np.linalg.solve(self._basis, cpd.weights[self._cells])
 
-    def at(self, cpd: Scored, vector: Array) -> CPD:
+    def at(self, cpd: Scored, vector: Array) -> Any:
         return cpd.with_parameters(dict(zip(self.names, (self._basis @ vector).tolist())))
 
     def is_interior(self) -> bool:
@@ -191,7 +189,7 @@ class ScoreLearner(Learner):
             return gradient, hessian
 
         # Far from the optimum the curvature vanishes, so begin at zero if that is the better start.
-        zero = self.at(cpd, np.zeros(len(rows)))
+        zero: Any = self.at(cpd, np.zeros(len(rows)))
         value, best = max((objective(cpd), cpd), (objective(zero), zero), key=lambda pair: pair[0])
         step = np.zeros(len(rows))
         for _ in range(60):
@@ -291,7 +289,8 @@ class GaussianLearner(Learner):
             )
         self.uninformed, self.collapsed = np.array([name in unknown for name in cpd.parameters]), bool(tight)
         self.notes = [
-            f"The variance of {cpd.child} collapsed: {listing(tight, 5)} is near zero, because the rows in that case are too few "
+            f"The variance of {cpd.child} collapsed: {listing(tight, 5)} is near zero, because the "
+            "rows in that case are too few "
             "or fit exactly. The likelihood is then no guide. A prior keeps variances away from zero."
         ] * bool(tight)
         return cpd.with_parameters(values)

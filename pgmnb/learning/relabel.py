@@ -31,7 +31,7 @@ def canonical(
 
             order = linear_sum_assignment(((before[:, None] - now) ** 2).sum(axis=2))[1].tolist()
         else:
-            weights = engine_for(fitted).marginals({}, {}, [name])[name].astype(float)  # type: ignore[call-overload]
+            weights = engine_for(fitted).marginals({}, {}, [name])[name].astype(float)
             order = sorted(same, key=lambda i: (-round(weights[i], 4), *now[i].round(3)))
         fitted = fitted.with_numbers(filter(None, (cpd.relabelled(name, order) for cpd in family)))
     return fitted

@@ -49,7 +49,10 @@ class Fit(Displayable):
 
     @property
     def remarks(self) -> list[str]:
-        unknown = f"The data do not determine {count(len(self.uninformed), 'parameter')}: {listing(self.uninformed, 8)}."
+        unknown = (
+            f"The data do not determine {count(len(self.uninformed), 'parameter')}: "
+            f"{listing(self.uninformed, 8)}."
+        )
         peaks = f"The restarts reached {len(self.maxima)} different maxima; this is the highest."
         return [*[unknown] * bool(self.uninformed), *self.notes, *[peaks] * (len(self.maxima) > 1)]
 

@@ -13,7 +13,7 @@ from scipy.special import xlogy
 from pgmnb.core.errors import ModelError
 from pgmnb.core.numbers import Array
 from pgmnb.core.variables import Variable
-from pgmnb.cpds.branching import Split
+from pgmnb.cpds.branching import Split, splits
 from pgmnb.cpds.table import Table
 from pgmnb.cpds.tree import Tree
 from pgmnb.learning.data import Data, gaps
@@ -41,9 +41,15 @@ def learn_tree(child: Variable, parents: Sequence[Variable], data: Data) -> Tree
         totals = counts.sum(axis=-1)
         return float(xlogy(counts, counts).sum() - xlogy(totals, totals).sum())
 
+    def score(tree: Any, here: Array) -> float:
+        if not isinstance(tree, Split):
+            return fit(np.bincount(outcome[here], rows.weights[here], child.size)) - price
+        answers = columns[parents.index(tree.variable)][here]
+        return sum(score(branch, here[np.isin(answers, list(codes))]) for codes, branch in tree.branches)
+
     def grow(here: Array, allowed: list[list[int]], depth: int) -> tuple[float, Any]:
         weights = rows.weights[here]
-        as_leaf = fit(np.bincount(outcome[here], weights, child.size)) - price
+        as_leaf = score(uniform, here)
         if as_leaf > -2 * price or depth == _DEEPEST:  # not even a perfect split would pay for its extra leaf
             return as_leaf, uniform
         questions = []
@@ -72,11 +78,14 @@ def learn_tree(child: Variable, parents: Sequence[Variable], data: Data) -> Tree
             grow(here[np.isin(columns[i][here], g)], [*allowed[:i], g, *allowed[i + 1 :]], depth + 1)
             for g in groups
         ]
-        if (score := sum(own for own, _ in grown)) <= as_leaf:
-            return as_leaf, uniform
         groups[0] = [c for c in range(parents[i].size) if not any(c in g for g in groups[1:])]
-        return score, Split(
-            parents[i], tuple((frozenset(g), branch) for g, (_, branch) in zip(groups, grown))
+        asked = Split(parents[i], tuple((frozenset(g), branch) for g, (_, branch) in zip(groups, grown)))
+        # A question that was asked in vain has the same subtree under each answer, which can take its place.
+        raised = [
+            (score(b, here), b) for _, b in grown if all(s.variable is not parents[i] for s in splits(b))
+        ]
+        return max(
+            [(as_leaf, uniform), *raised, (sum(own for own, _ in grown), asked)], key=lambda option: option[0]
         )
 
     return Tree(

@@ -57,7 +57,6 @@ function slider(label, name, [min, max], key, link, toEvent) {
     if (typing) link.send(toEvent(box.value === "" ? null : box.valueAsNumber), key);
     typing = false;
   };
-  box.onkeydown = (event) => event.key === "Enter" && box.onchange(); // JupyterLab cancels Enter's own action
   const element = make("div", { className: "pg-slider" }, range, box);
   if (label !== null) element.prepend(make("span", { title: label }, label));
   function update(value) {
@@ -253,7 +252,8 @@ function render({ model, el }) {
   const status = make("div", { className: "pg-status" });
   status.setAttribute("role", "status");
   const root = make("div", { className: "pg-explorer" }, toolbar, status, make("div", { className: "pg-body" }, stage.element, panel.element));
-  root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes Enter and the arrow keys
+  // Plain keys belong to the controls. JupyterLab would take Enter, the arrows and the letters as commands.
+  root.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.shiftKey || event.stopPropagation());
   el.append(root);
 
   let drawn;

@@ -1,5 +1,6 @@
 """The explorer's controller. Python owns the state; the browser sends events and paints frames."""
 
+import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -132,10 +133,8 @@ class Explorer(anywidget.AnyWidget):
             self._stage, self._frame = stage, {**frame, "token": token}
 
     def _on_event(self, _: Any, event: dict[str, Any], __: Any) -> None:
-        try:
+        with contextlib.suppress(PgmnbError):  # it is on screen
             self._adopt(lambda: self._after(event), event.get("page"), event.get("token"))
-        except PgmnbError:
-            pass  # it is on screen
 
     def _after(self, event: dict[str, Any]) -> View:
         view = self._view

@@ -13,9 +13,9 @@ from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, row,
 from tests.peers import coded, possible_evidence, to_pyagrum
 
 SETTINGS = [
-    (engine, threads) for engine in ("LazyPropagation", "ShaferShenoyInference") for threads in (1, 2)
+    (engine, threads) for threads in (1, 2) for engine in ("LazyPropagation", "ShaferShenoyInference")
 ]
-PATIENCE = 40  # seconds for one setting of pyAgrum on one work, in a process of at most 12 GB
+PATIENCE = 20  # seconds for one setting of pyAgrum on one work, in a process of at most 12 GB
 
 
 def queries(network, n):
@@ -82,6 +82,8 @@ def best_of_theirs(work, network, cases):
 
     found = []
     for setting in SETTINGS:
+        if setting[1] > 1 and not found:
+            break
         ours_end, theirs_end = multiprocessing.Pipe()
         process = multiprocessing.get_context("fork").Process(target=child, args=(theirs_end, setting))
         process.start()

@@ -81,12 +81,15 @@ def test_alarm_follows_clicks_and_a_fast_drag(lab, data):
     expect(slider).to_be_in_viewport()
     expect(painted(page, "HYPOVOLEMIA = TRUE")).to_be_in_viewport()
     slider.evaluate("""async slider => { for (let step = 21; step <= 75; step++) {
-        slider.value = step / 100; slider.dispatchEvent(new Event("input")); await new Promise(r => setTimeout(r, 4)) } }""")
+        slider.value = step / 100; slider.dispatchEvent(new Event("input"));
+        await new Promise(r => setTimeout(r, 4)) } }""")
     expect(painted(page, "HYPOVOLEMIA = TRUE")).to_have_text("98.4%")
     expect(page.get_by_role("slider", name="HYPOVOLEMIA.p: FALSE")).to_have_value("0.25")
     assert in_kernel(page, "explorer.model.parameters['HYPOVOLEMIA.p'].value") == "(0.75, 0.25)"
     assert int(in_kernel(page, "sum(event['type'] == 'set' for event in heard)")) < 25
 
+    slider.press("ArrowLeft")
+    expect(painted(page, "HYPOVOLEMIA = TRUE")).to_have_text("98.3%")
     slider.hover()
     page.mouse.down()
     page.mouse.move(0, slider.bounding_box()["y"], steps=5)
@@ -106,8 +109,8 @@ def test_a_cpd_and_odd_names(lab):
     page = lab.run(
         "import pgmnb as pg\npg.explore(pg.NoisyOr(pg.binary('$y$'), {pg.binary('<img src=x>'): 0.5}))",
     )
-    page.get_by_role("spinbutton", name="leak").fill("0.5")
-    page.keyboard.press("Enter")
+    page.get_by_role("spinbutton", name="leak").select_text()
+    page.keyboard.type("0.5\n")
     expect(page.locator(".pg-stage")).to_contain_text("0.75")
     expect(page.locator(".pg-panel")).to_contain_text("strength[<img src=x>]")
     expect(page.locator("img[src=x], mjx-container")).to_have_count(0)

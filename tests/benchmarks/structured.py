@@ -1,0 +1,92 @@
+"""Structured CPDs: the diagnosis network, and growth with the number of parents."""
+
+import tracemalloc
+
+import numpy as np
+import pyagrum as gum
+
+import pgmnb as pg
+from tests.benchmarks.timing import compare, heading, row, seconds, show
+from tests.peers import to_pyagrum
+
+
+def peak(work):
+    tracemalloc.start()
+    work()
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{most / 1e6:.3g} MB"
+
+
+def as_chains(network, findings):
+    """The observed findings decomposed by hand, one small table for each cause."""
+    cpds = [cpd for cpd in network if not cpd.parents]
+    for cpd in map(network.cpds.get, findings):
+        causes = sorted(cpd.parents, key=lambda cause: network.rank[cause.name])
+        cpds.append(pg.Table(pg.binary(f"{cpd.child} leak"), cpd.parameters["leak"].value))
+        for cause in causes:
+            link = cpd.child if cause is causes[-1] else pg.binary(f"{cpd.child} {cause}")
+            cpds.append(
+                pg.NoisyOr(link, {cpds[-1].child: 1, cause: cpd.parameters[f"strength[{cause}]"].value})
+            )
+    return to_pyagrum(pg.Network(cpds))
+
+
+def diagnosis():
+    heading(
+        "Diagnosis: 600 causes, 12 positive and 20 negative findings",
+        "Patient",
+        "pgmnb",
+        "pyAgrum",
+        "Ratio",
+        "Largest gap",
+    )
+    network, causes = pg.examples.diagnosis(leaks=(1e-6, 1e-2), seed=5), [f"d{i}" for i in range(600)]
+    for patient in range(3):
+        evidence = {f"f{100 * patient + i}": int(i < 12) for i in range(32)}
+        peer, found = as_chains(network, evidence), {}
+
+        def theirs(threads):
+            engine = gum.LazyPropagation(peer)
+            engine.setNumberOfThreads(threads)
+            engine.setEvidence(evidence)
+            engine.setTargets(set(causes))
+            found["theirs"] = [engine.posterior(name)[1] for name in causes]
+
+        own = seconds(
+            lambda: found.update(ours=[d[1] for d in network.given(evidence).marginals(causes).values()])
+        )
+        best = min(seconds(theirs, threads) for threads in (1, 2))
+        compare(patient + 1, own, best, f"{abs(np.subtract(found['ours'], found['theirs'])).max():.0e}")
+
+    heading("Diagnosis: 18 positive and 500 negative findings", "Patient", "Time", "Peak memory")
+    for patient in range(3):
+        evidence = {f"f{1000 * patient + i}": int(i < 18) for i in range(518)}
+
+        def work():
+            return pg.Network(network).given(evidence).marginals(causes)
+
+        row(patient + 1, show(seconds(work)), peak(work))
+
+
+def growth():
+    sizes = (100, 1000, 10_000)
+    heading("One wide CPD: build, plan and all marginals", "Kind", *(f"{n:,} parents" for n in sizes))
+    y, graded = pg.binary("Y"), pg.Discrete("Y", [0, 1, 2])
+    kinds = {
+        "noisy-OR": lambda xs: pg.NoisyOr(y, dict.fromkeys(xs, 0.3), 0.01),
+        "noisy-MAX": lambda xs: pg.NoisyMax(graded, {x: [0.7, 0.2, 0.1] for x in xs}),
+        "OR": lambda xs: pg.Deterministic(y, xs, "or"),
+    }
+    for name, make in kinds.items():
+
+        def work(n):
+            xs = [pg.binary(f"X{i}") for i in range(n)]
+            return pg.Network([*(pg.Table(x, 1 / n) for x in xs), make(xs)]).given(Y=1).marginals()
+
+        row(name, *(f"{show(seconds(work, n))}, {peak(lambda: work(n))}" for n in sizes))
+
+
+def run():
+    diagnosis()
+    growth()
