@@ -314,6 +314,10 @@ class CPD(Frozen, Drawable):
             raise ModelError(f"Renaming would give {self.label} two variables of one name.")
         return self._replace(child=child, parents=tuple(parents), scope=scope)
 
+    def fitted(self, columns: Columns, child: Array, weights: Array) -> Self | None:
+        """The maximum likelihood copy for some weighted rows, if there is a formula for it."""
+        return None
+
     def relabelled(self, name: str, order: list[int]) -> Self | None:
         """A copy in which state i of one variable plays the part of state `order[i]`, if the kind allows."""
         return None

@@ -69,7 +69,10 @@ class Learner:
 
         (*parents, child), weights = statistics
 
-        def loss(vector: Array) -> float:
+        if (exactly := cpd.fitted(parents, child, weights)) is not None and self.free.all():
+            return exactly  # type: ignore[no-any-return]
+
+        def loss(vector: Array) -> Any:
             return (
                 -float(weights @ np.maximum(self.at(cpd, vector).log_likelihoods(parents, child), -700))
                 / weights.sum()

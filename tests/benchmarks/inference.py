@@ -1,15 +1,13 @@
 """Exact inference on the published networks, and on seeded random ones, beside pyAgrum."""
 
-import multiprocessing
 import random
-import resource
 import statistics
 
 import numpy as np
 import pyagrum as gum
 
 import pgmnb as pg
-from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, row, seconds, show
+from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, isolated, row, seconds, show
 from tests.peers import coded, possible_evidence, to_pyagrum
 
 SETTINGS = [
@@ -71,28 +69,13 @@ def theirs(work, network, cases, kind, threads):
 
 
 def best_of_theirs(work, network, cases):
-    """Each setting runs in its own process, as pyAgrum may not finish or may run out of memory."""
-
-    def child(pipe, setting):
-        resource.setrlimit(resource.RLIMIT_AS, (12 * 10**9,) * 2)
-        try:
-            pipe.send(statistics.median(theirs(work, network, cases, *setting)))
-        except Exception:  # pyAgrum raises a bare one for std::bad_alloc
-            pipe.send(None)
-
     found = []
     for setting in SETTINGS:
         if setting[1] > 1 and not found:
             break
-        ours_end, theirs_end = multiprocessing.Pipe()
-        process = multiprocessing.get_context("fork").Process(target=child, args=(theirs_end, setting))
-        process.start()
-        if ours_end.poll(min([PATIENCE, *(3 + 3 * len(cases) * t for t in found)])) and (
-            t := ours_end.recv()
-        ):
+        patience = min([PATIENCE, *(3 + 3 * len(cases) * t for t in found)])
+        if t := isolated(lambda: statistics.median(theirs(work, network, cases, *setting)), patience):
             found.append(t)
-        process.kill()
-        process.join()
     return min(found, default=None)
 
 

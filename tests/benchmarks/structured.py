@@ -6,7 +6,7 @@ import numpy as np
 import pyagrum as gum
 
 import pgmnb as pg
-from tests.benchmarks.timing import compare, heading, row, seconds, show
+from tests.benchmarks.timing import compare, heading, isolated, row, seconds, show
 from tests.peers import to_pyagrum
 
 
@@ -42,22 +42,27 @@ def diagnosis():
         "Largest gap",
     )
     network, causes = pg.examples.diagnosis(leaks=(1e-6, 1e-2), seed=5), [f"d{i}" for i in range(600)]
-    for patient in range(3):
+    for patient in range(5):
         evidence = {f"f{100 * patient + i}": int(i < 12) for i in range(32)}
-        peer, found = as_chains(network, evidence), {}
+        peer, found = as_chains(network, evidence), []
 
-        def theirs(threads):
-            engine = gum.LazyPropagation(peer)
-            engine.setNumberOfThreads(threads)
+        def answer(engine):
             engine.setEvidence(evidence)
             engine.setTargets(set(causes))
-            found["theirs"] = [engine.posterior(name)[1] for name in causes]
+            found.append([engine.posterior(name)[1] for name in causes])
+
+        def theirs(threads):
+            gum.setNumberOfThreads(threads)
+            return seconds(lambda: answer(gum.LazyPropagation(peer))), abs(np.subtract(*found)).max()
 
         own = seconds(
-            lambda: found.update(ours=[d[1] for d in network.given(evidence).marginals(causes).values()])
+            lambda: found.append([d[1] for d in network.given(evidence).marginals(causes).values()])
         )
-        best = min(seconds(theirs, threads) for threads in (1, 2))
-        compare(patient + 1, own, best, f"{abs(np.subtract(found['ours'], found['theirs'])).max():.0e}")
+        if one := isolated(lambda: theirs(1), 20):
+            best, gap = min(one, isolated(lambda: theirs(2), 20) or one)
+            compare(patient + 1, own, best, f"{gap:.0e}")
+        else:
+            row(patient + 1, show(own), "no answer", "", "")
 
     heading("Diagnosis: 18 positive and 500 negative findings", "Patient", "Time", "Peak memory")
     for patient in range(3):

@@ -1,5 +1,7 @@
 """What the benchmarks share: clocks, data and Markdown tables."""
 
+import multiprocessing
+import resource
 import statistics
 import time
 from pathlib import Path
@@ -15,6 +17,27 @@ def seconds(work, *arguments):
 
 def median_seconds(work, repeats=5):
     return statistics.median(seconds(work) for _ in range(repeats))
+
+
+def isolated(work, patience):
+    """The result of `work` in a process of at most 12 GB; None if it runs out of memory or time."""
+
+    def child(pipe):
+        resource.setrlimit(resource.RLIMIT_AS, (12 * 10**9,) * 2)
+        try:
+            pipe.send(work())
+        except Exception as error:  # pyAgrum raises a bare Exception
+            pipe.send(None)
+            if not isinstance(error, MemoryError) and "bad_alloc" not in str(error):
+                raise
+
+    near, far = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(target=child, args=(far,))
+    process.start()
+    result = near.recv() if near.poll(patience) else None
+    process.kill()
+    process.join()
+    return result
 
 
 def show(time_taken):
