@@ -35,12 +35,14 @@ if TYPE_CHECKING:
     from pgmnb.course.exercises import check
     from pgmnb.display import draw, side_by_side
     from pgmnb.from_data import learn
+    from pgmnb.mixtures import Binomial, Independence, Mixture, compare, family, latent_classes
     from pgmnb.widgets import explore, explore_independence
 
 __all__ = [
     "CLG",
     "CPD",
     "ICI",
+    "Binomial",
     "ConditionalNetwork",
     "Continuous",
     "Density",
@@ -51,10 +53,12 @@ __all__ = [
     "Encapsulated",
     "FormatError",
     "ImpossibleEvidence",
+    "Independence",
     "Interval",
     "Joint",
     "LinearGaussian",
     "Logistic",
+    "Mixture",
     "ModelError",
     "Network",
     "NoisyAnd",
@@ -74,11 +78,14 @@ __all__ = [
     "Verdict",
     "binary",
     "check",
+    "compare",
     "draw",
     "examples",
     "explore",
     "explore_independence",
+    "family",
     "jeffrey",
+    "latent_classes",
     "leaf",
     "learn",
     "likelihood",
@@ -94,6 +101,12 @@ __all__ = [
 _LAZY = {
     "check": "course.exercises",
     "draw": "display",
+    "Binomial": "mixtures",
+    "Independence": "mixtures",
+    "Mixture": "mixtures",
+    "compare": "mixtures",
+    "family": "mixtures",
+    "latent_classes": "mixtures",
     "learn": "from_data",
     "explore": "widgets",
     "explore_independence": "widgets",

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import pandas as pd
-
-from pgmnb.core.errors import ModelError, did_you_mean, listing, not_found
-from pgmnb.core.variables import Continuous, Discrete, Variable
+from pgmnb.core.errors import ModelError, did_you_mean, not_found
+from pgmnb.core.variables import Discrete, Variable
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.gaussian import CLG, LinearGaussian
 from pgmnb.cpds.noisy import NoisyAnd, NoisyMax, NoisyOr
@@ -15,14 +13,11 @@ from pgmnb.cpds.table import Table
 from pgmnb.cpds.threshold import Threshold
 from pgmnb.cpds.tree import Tree
 from pgmnb.graphs.arrows import parents_in
-from pgmnb.learning.data import as_frame, find_columns, fold, read
+from pgmnb.learning.columns import infer_variable
+from pgmnb.learning.data import as_frame, find_columns, read
 from pgmnb.learning.result import Fit
 from pgmnb.learning.trees import learn_tree
 from pgmnb.network import Network
-
-_MOST_CODES = 12  # a column of whole numbers with more values than this is continuous
-_MOST_LABELS = 200
-_OFF_AND_ON = [["no", "yes"], ["false", "true"], ["off", "on"], ["absent", "present"], ["n", "y"]]
 
 
 def learn(
@@ -64,7 +59,7 @@ def learn(
                 f"The data has no column {name!r}.{did_you_mean(name, frame.columns)} "
                 f"If it is hidden, give its number of states, as in hidden={{{name!r}: 2}}."
             )
-        known[name] = _variable(name, columns[name])
+        known[name] = infer_variable(name, columns[name])
 
     cpds: list[CPD] = []
     for name, own in parents.items():
@@ -77,43 +72,6 @@ def learn(
         else:
             cpds.append(_blank(chosen.get(name), child, inputs))
     return Network(cpds, list(map(str, unseen))).fit(frame, **options)
-
-
-def _variable(name: str, column: pd.Series) -> Variable:
-    counts = column.value_counts(sort=not isinstance(column.dtype, pd.CategoricalDtype))
-    spellings: dict[str, Any] = {}
-    for value in counts.index.tolist():  # of one label's spellings, the commonest
-        spellings.setdefault(fold(value), " ".join(value.split()) if isinstance(value, str) else value)
-    spellings.pop("", None)
-    labels = list(spellings.values())
-    if not labels:
-        raise ModelError(f"Column {column.name!r} is empty.")
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        labels = [label for label in counts.index.tolist() if fold(label)]
-    elif spellings.keys() <= {"true", "false"}:
-        return Discrete(name, [False, True])
-    elif (
-        numbers := pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")
-    ).notna().all() and column.dtype.kind not in "mM":
-        if numbers.nunique() > _MOST_CODES or (numbers % 1).any():
-            return Continuous(name)
-        return Discrete(name, sorted(set(map(int, numbers))))
-    elif numbers.notna().sum() > _MOST_CODES and column.dtype.kind not in "mM":
-        raise ModelError(
-            f"Column {column.name!r} mixes numbers with "
-            f"{listing((repr(labels[i]) for i in numbers.index[numbers.isna()]), 3)}."
-        )
-    elif len(labels) > _MOST_LABELS or len(labels) > max(_MOST_CODES, len(column) / 2):
-        raise ModelError(
-            f"Column {column.name!r} has {len(labels):,} different labels, such as {listing(map(repr, labels[:3]))}. "
-            "If they are numbers, convert them; if they really are states, list them in variables=."
-        )
-    else:
-        labels.sort(key=fold)
-    for pair in _OFF_AND_ON:
-        if sorted(map(fold, labels)) == sorted(pair):
-            return Discrete(name, labels, on=next(label for label in labels if fold(label) == pair[1]))
-    return Discrete(name, labels)
 
 
 def _blank(kind: type[CPD] | None, child: Variable, parents: list[Variable]) -> CPD:

@@ -21,6 +21,7 @@ class Plot(Displayable):
     ylabel: str = ""
     marks: Sequence[tuple[float, float]] = ()
     log: str = ""
+    ticks: Sequence[str] = ()  # a label for each x
 
     def __repr__(self) -> str:
         at = np.unique(np.linspace(0, len(self.x) - 1, 5).round().astype(int))

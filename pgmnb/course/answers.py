@@ -180,4 +180,36 @@ EXERCISES = {
         "It is the chance that the paper is good and that nothing else earns the letter.",
         "Write P(L = low) as a product with one term for each cause, and differentiate.",
     ),
+    "9.1": Exercise(
+        1,
+        "That is as far from the curve as a point can be.",
+        "Which counts of heads can occur, and how often?",
+    ),
+    "9.2": Exercise(
+        5,
+        "Three biases and two free weights need five moments.",
+        "Count the parameters, and the free probabilities.",
+    ),
+    "10.1": Exercise(
+        13,
+        "Matrices of rank k have dimension k(r + c − k), and summing to 1 takes one away.",
+        "Two rows are free, and each other row is a combination of them.",
+        [(15, "That is the number of parameters, and some of them are wasted.")],
+    ),
+    "10.2": Exercise(
+        False,
+        "The model is defective: its dimension is only 13.",
+        "Counting is not enough. Ask for the dimension.",
+    ),
+    "11.1": Exercise(
+        3,
+        "It fills the whole simplex, so five parameters cannot be recovered.",
+        "How many free cells has a 2 × 2 table?",
+        [(5, "That is the number of parameters.")],
+    ),
+    "11.2": Exercise(
+        3,
+        "They are the 3 × 3 minors of the table laid out as a 4 × 4 matrix.",
+        "What rank has that matrix at most?",
+    ),
 }

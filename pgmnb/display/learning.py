@@ -11,14 +11,13 @@ from pgmnb.inference.weighting import Estimate, SampledDistribution
 from pgmnb.learning.result import Fit
 
 
-@html.register
-def _fit(fit: Fit) -> str:
-    scores = {"Log-likelihood": fit.log_likelihood, "AIC": fit.aic, "BIC": fit.bic}
+def fit_header(fit: Fit) -> tuple[str, str]:
+    """The title with its warnings, and the table of scores."""
     table = m.table(
         [],
         (
-            [m.label(name), m.cell(f"{value:,.2f}".replace("-", "−"), "text-align:right")]
-            for name, value in scores.items()
+            [m.label(name), m.cell(text.replace("-", "−"), "text-align:right")]
+            for name, text in fit.scores.items()
         ),
     )
     remarks = [m.callout(m.escape(text), m.AMBER) for text in fit.remarks]
@@ -29,10 +28,14 @@ def _fit(fit: Fit) -> str:
             len(fit.uninformed) > 2000
         )
         remarks.append(f"<details><summary>The undetermined parameters</summary>{names}</details>")
+    return m.heading("Fit", m.escape(fit.summary)) + "".join(remarks), table
+
+
+@html.register
+def _fit(fit: Fit) -> str:
+    header, scores = fit_header(fit)
     numbers = html(fit.model.parameters) if len(fit.model.parameters) <= 16 else ""
-    return m.block(
-        m.heading("Fit", m.escape(fit.summary)), *remarks, m.row([table, m.figure(scene(fit.model)), numbers])
-    )
+    return m.block(header, m.row([scores, m.figure(scene(fit.model)), numbers]))
 
 
 @html.register

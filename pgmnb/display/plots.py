@@ -41,6 +41,12 @@ def render(plot: Plot) -> str:
             getattr(axes, f"{name}axis").set_major_formatter("{x:g}")
             getattr(axes, f"{name}axis").set_minor_formatter("")
         axes.set(xlabel=shorten(plot.xlabel, 70), ylabel=shorten(plot.ylabel, 44))
+        if plot.ticks:
+            step, slanted = -(-len(plot.ticks) // 24), max(map(len, plot.ticks)) * len(plot.ticks) > 45
+            labels = [shorten(tick, 20) for tick in plot.ticks[::step]]
+            axes.set_xticks(
+                plot.x[::step], labels, rotation=50 * slanted, ha="right" if slanted else "center"
+            )
         axes.grid(axis="y")
         if len(lines) > 1:
             axes.legend(lines, [shorten(name) for name in plot.lines])

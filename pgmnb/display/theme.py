@@ -51,6 +51,12 @@ _SHAPES = """
 @ .cut path{{stroke-dasharray:2 3}}
 @ .tick{{stroke-width:1.5}}
 @ .area{{fill-opacity:.55}}
+@ .frame,@ .locus,@ .mesh,@ .chord{{fill:none}}
+@ .locus{{stroke-width:2.5}}
+@ .mesh{{stroke-opacity:.55}}
+@ .chord{{stroke-width:1.5;stroke-dasharray:5 3}}
+@ .end,@ .probe{{stroke-width:2}}
+@ .halo{{paint-order:stroke;stroke-width:3px;font-weight:bold;font-size:12px}}
 """
 _COLOURS = """
 @ .ground,@ .edge rect{{fill:{ground}}}
@@ -70,7 +76,14 @@ _COLOURS = """
 @ .intervened .box{{stroke:{do}}}
 @ .intervened .bar,@ .intervened .area,@ .intervened .tag{{fill:{do}}}
 @ .query .box{{stroke:{accent};fill:{wash}}}
-@ .trail path{{stroke:{accent}}}
+@ .trail path,@ .locus,@ .mesh{{stroke:{accent}}}
+@ .frame{{stroke:{line}}}
+@ .region{{fill:{wash}}}
+@ .chord{{stroke:{seen}}}
+@ .spot{{fill:{seen}}}
+@ .end{{fill:{ground};stroke:{seen}}}
+@ .probe{{fill:{ground};stroke:{do}}}
+@ .halo{{stroke:{ground}}}
 @ .trail polygon{{fill:{accent}}}
 """
 

@@ -5,6 +5,7 @@ from pgmnb.examples.classic import asia
 from pgmnb.examples.contexts import five_rules, hiring, job_tree
 from pgmnb.examples.continuous import commute, vehicle
 from pgmnb.examples.functions import blood_types, or_gate, xor_gate
+from pgmnb.examples.hidden import soccer_and_hair, strassen_matrix, swiss_francs
 from pgmnb.examples.machine import espresso_machine, heater, pump
 
 __all__ = [
@@ -21,7 +22,10 @@ __all__ = [
     "or_gate",
     "professor",
     "pump",
+    "soccer_and_hair",
     "spam",
+    "strassen_matrix",
+    "swiss_francs",
     "vehicle",
     "xor_gate",
 ]

@@ -53,9 +53,20 @@ class Fit(Displayable):
             f"The data do not determine {count(len(self.uninformed), 'parameter')}: "
             f"{listing(self.uninformed, 8)}."
         )
-        peaks = f"The restarts reached {len(self.maxima)} different maxima; this is the highest."
+        peaks = (
+            f"The restarts reached {len(self.maxima)} different maxima "
+            f"({listing((f'{x:.2f}' for x in self.maxima), 4)}); this is the highest."
+        )
         return [*[unknown] * bool(self.uninformed), *self.notes, *[peaks] * (len(self.maxima) > 1)]
 
+    @property
+    def scores(self) -> dict[str, str]:
+        return {
+            "log-likelihood": f"{self.log_likelihood:.2f}",
+            "AIC": f"{self.aic:.2f}",
+            "BIC": f"{self.bic:.2f}",
+        }
+
     def __repr__(self) -> str:
-        scores = f"log-likelihood {self.log_likelihood:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"
+        scores = ", ".join(f"{name} {text}" for name, text in self.scores.items())
         return "\n  ".join([f"Fit of {self.summary}", scores, *self.remarks])

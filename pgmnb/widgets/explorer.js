@@ -164,7 +164,11 @@ function stageArea(link) {
     const state = target.closest("[data-state]");
     if (node) link.send({ type: "click", node: Number(node.dataset.node), state: state && Number(state.dataset.state) });
   }
-  element.onclick = (event) => activate(event.target);
+  element.onclick = (event) => {
+    if (!event.target.closest("[data-plane]")) return activate(event.target);
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    link.send({ type: "point", x, y }, "point");
+  };
   element.onkeydown = (event) => {
     const stops = [...element.querySelectorAll("[role=button]")];
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];

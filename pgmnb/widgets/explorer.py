@@ -1,6 +1,7 @@
 """The explorer's controller. Python owns the state; the browser sends events and paints frames."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -186,4 +187,10 @@ def explore(
     if isinstance(model, Network) and show is None:
         model.require_numbers("The explorer")
         return Explorer(Beliefs.of(model, evidence, only))
+    if hasattr(model, "at_random"):  # a family, whose symbols need values to start from
+        from pgmnb.widgets.families import InSimplex
+
+        model = model.at_random(3)
+        if show is None and math.prod(model.shape) in (3, 4):
+            return Explorer(InSimplex(model, None, only))
     return Explorer(View(model, show, only))

@@ -6,7 +6,7 @@ import numpy as np
 import pyagrum as gum
 
 import pgmnb as pg
-from tests.benchmarks.timing import compare, heading, isolated, row, seconds, show
+from tests.benchmarks.timing import compare, heading, isolated, median_seconds, row, seconds, show
 from tests.peers import to_pyagrum
 
 
@@ -46,8 +46,11 @@ def diagnosis():
         evidence = {f"f{100 * patient + i}": int(i < 12) for i in range(32)}
         peer, found = as_chains(network, evidence), []
 
+        # Every link of an absent finding's chain is off. Telling pyAgrum so spares it those chains.
+        quiet = {name: 0 for name in peer.names() if evidence.get(name.split()[0]) == 0}
+
         def answer(engine):
-            engine.setEvidence(evidence)
+            engine.setEvidence(evidence | quiet)
             engine.setTargets(set(causes))
             found.append([engine.posterior(name)[1] for name in causes])
 
@@ -89,7 +92,7 @@ def growth():
             xs = [pg.binary(f"X{i}") for i in range(n)]
             return pg.Network([*(pg.Table(x, 1 / n) for x in xs), make(xs)]).given(Y=1).marginals()
 
-        row(name, *(f"{show(seconds(work, n))}, {peak(lambda: work(n))}" for n in sizes))
+        row(name, *(f"{show(median_seconds(lambda: work(n), 3))}, {peak(lambda: work(n))}" for n in sizes))
 
 
 def run():

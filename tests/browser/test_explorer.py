@@ -125,3 +125,29 @@ def test_the_independence_explorer(lab):
     expect(page.locator(".pg-status")).to_have_text(re.compile(r"D ⊥ E \| B, C: independent"))
     expect(page.locator(".pg-stage .determined")).to_contain_text("A")
     close(page)
+
+
+def test_the_triangle_follows_sliders_and_clicks(lab):
+    page = lab.run(
+        "import pgmnb as pg\npg.explore(pg.Mixture.of([pg.Binomial(2, 0.2), pg.Binomial(2, 0.7)], [0.5, 0.5]))"
+    )
+    page.get_by_role("slider", name="2.theta").fill("0.8")
+    expect(page.locator(".pg-status")).to_contain_text("p = (0.34, 0.32, 0.34)")
+    page.locator("[data-plane]").click(position={"x": 210, "y": 100})
+    expect(page.locator(".pg-status")).to_contain_text("is outside")
+    close(page)
+
+
+def test_a_number_as_evidence_and_a_progress_bar_that_leaves_nothing(lab):
+    page = lab.run(
+        "import pgmnb as pg\nexplorer = pg.explore(pg.examples.commute())\nexplorer.select('Minutes')\nexplorer",
+        "import time\nfrom pgmnb.core.progress import progress\nwith progress('Fitting') as tick:\n"
+        "    for _ in range(25):\n        time.sleep(0.1)\n        tick()",
+    )
+    page.get_by_role("slider", name="Value of Minutes").fill("22")
+    expect(painted(page, "Way = bike")).to_have_text("57.2%")
+    stored = page.evaluate(
+        "() => JSON.stringify(jupyterapp.shell.currentWidget.model.toJSON().cells[1].outputs)"
+    )
+    assert "display_data" in stored and "Fitting" not in stored
+    close(page)

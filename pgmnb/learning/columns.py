@@ -1,0 +1,50 @@
+"""What kind of variable a column holds."""
+
+from typing import Any
+
+import pandas as pd
+
+from pgmnb.core.errors import ModelError, listing
+from pgmnb.core.variables import Continuous, Discrete, Variable
+from pgmnb.learning.data import fold
+
+_MOST_CODES = 12  # a column of whole numbers with more values than this is continuous
+_MOST_LABELS = 200
+_OFF_AND_ON = [["no", "yes"], ["false", "true"], ["off", "on"], ["absent", "present"], ["n", "y"]]
+
+
+def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Variable:
+    counts = column.value_counts(sort=not isinstance(column.dtype, pd.CategoricalDtype))
+    spellings: dict[str, Any] = {}
+    for value in counts.index.tolist():  # of one label's spellings, the commonest
+        spellings.setdefault(fold(value), " ".join(value.split()) if isinstance(value, str) else value)
+    spellings.pop("", None)
+    labels = list(spellings.values())
+    if not labels:
+        raise ModelError(f"Column {column.name!r} is empty.")
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        labels = [label for label in counts.index.tolist() if fold(label)]
+    elif spellings.keys() <= {"true", "false"}:
+        return Discrete(name, [False, True])
+    elif (
+        numbers := pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")
+    ).notna().all() and column.dtype.kind not in "mM":
+        if not discrete and (numbers.nunique() > _MOST_CODES or (numbers % 1).any()):
+            return Continuous(name)
+        return Discrete(name, sorted({x if x % 1 else int(x) for x in map(float, numbers)}))
+    elif numbers.notna().sum() > _MOST_CODES and column.dtype.kind not in "mM":
+        raise ModelError(
+            f"Column {column.name!r} mixes numbers with "
+            f"{listing((repr(labels[i]) for i in numbers.index[numbers.isna()]), 3)}."
+        )
+    elif len(labels) > _MOST_LABELS or len(labels) > max(_MOST_CODES, len(column) / 2):
+        raise ModelError(
+            f"Column {column.name!r} has {len(labels):,} different labels, such as {listing(map(repr, labels[:3]))}. "
+            "If they are numbers, convert them; if they really are states, list them in variables=."
+        )
+    else:
+        labels.sort(key=fold)
+    for pair in _OFF_AND_ON:
+        if sorted(map(fold, labels)) == sorted(pair):
+            return Discrete(name, labels, on=next(label for label in labels if fold(label) == pair[1]))
+    return Discrete(name, labels)

@@ -1,0 +1,48 @@
+"""Latent class analysis straight from a table of answers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pgmnb.core.errors import ModelError, not_found
+from pgmnb.core.numbers import Seed
+from pgmnb.learning.columns import infer_variable
+from pgmnb.learning.data import as_frame, find_columns
+from pgmnb.mixtures.basic import Independence
+from pgmnb.mixtures.fitting import FamilyFit
+from pgmnb.mixtures.mixture import Mixture
+
+MOST_ANSWERS = 30
+
+
+def latent_classes(
+    data: Any,
+    k: int,
+    *,
+    items: Iterable[Any] | None = None,
+    weights: Any = None,
+    restarts: int | None = None,
+    max_iter: int = 5000,
+    seed: Seed = 0,
+) -> FamilyFit:
+    """Fit k classes, within each of which the items are independent.
+
+    The items are all the columns but the weights, unless they are listed. Their labels are taken as
+    they come, and rows with missing answers are kept.
+    """
+    frame = as_frame(data)
+    others = (label for label in frame.columns if not isinstance(weights, str) or label != weights)
+    columns = find_columns(frame, names := list(map(str, others if items is None else items)))
+    variables = []
+    for name in names:
+        if name not in columns:
+            raise not_found("The data", "column", name, frame.columns)
+        distinct, answered = columns[name].nunique(), columns[name].count()
+        if distinct > MOST_ANSWERS or (distinct == answered > 5 and len(names) > 1):
+            raise ModelError(
+                f"Column {name!r} has {distinct:,} different values in {answered:,} rows, so it looks like row ids, "
+                "counts or measurements, and not like an item. Leave it out with items=[...], or name it as weights=."
+            )
+        variables.append(infer_variable(name, columns[name], discrete=True))
+    return Mixture(Independence(*variables), k).fit(
+        frame, weights=weights, restarts=restarts, max_iter=max_iter, seed=seed
+    )
