@@ -26,7 +26,7 @@ def learn(
     *,
     kinds: Mapping[Any, type[CPD]] | None = None,
     variables: Iterable[Variable] = (),
-    hidden: Mapping[Any, int] | Iterable[Any] = (),
+    hidden: Mapping[Any, Any] | Iterable[Any] = (),
     **options: Any,
 ) -> Fit:
     """Fit a network with this graph: arrow text, (parent, child) pairs or a networkx graph.
@@ -41,9 +41,13 @@ def learn(
     >>> pg.learn("rain -> wet", data).model["wet"].given(rain="no")
     wet: {False: 0.5, True: 0.5}
     """
+    if isinstance(hidden, str) or not hasattr(kinds or {}, "items"):
+        raise ModelError(
+            "kinds and hidden are keyed by variable, as in kinds={'Y': pg.Tree} and hidden={'H': 2}."
+        )
     parents, frame = parents_in(graph), as_frame(data)
     unseen = (
-        [Discrete(str(name), range(n)) for name, n in hidden.items()]
+        [Discrete(str(name), range(n) if isinstance(n, int) else n) for name, n in hidden.items()]
         if isinstance(hidden, Mapping)
         else list(hidden)
     )

@@ -317,3 +317,13 @@ def test_the_explorer_takes_numbers():
         ("mean", "20"),
         ("sd", "0"),
     ]
+
+
+def test_extreme_values():
+    spike = pg.CLG(X, {0: LG(X, sd=0), 1: LG(X, sd=1)}, [D])
+    posterior = pg.Network([pg.Table(D, 0.5), spike, LG(Y, {X: 1}, sd=1)]).given(X=0, Y=2000)
+    assert posterior.log_evidence == approx(math.log(0.5) + stats.norm.logpdf(2000), abs=1e-6)
+    assert pg.explore(pg.Network([LG(X, intercept=1e6, sd=0.1)]))._frame["value"]["range"] == approx(
+        [1e6 - 0.33, 1e6 + 0.33], abs=0.02
+    )
+    assert pg.Network([LG(X, intercept=1, sd=0), pg.Logistic(H, {X: 1})]).prob(H=1) == approx(expit(1))

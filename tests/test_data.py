@@ -51,7 +51,7 @@ def test_the_same_fit(form):
         (pd.concat([CLEAN, CLEAN.Q], axis=1), "several columns for Q"),
         (CLEAN.iloc[:0], "no rows"),
         (CLEAN.to_numpy(), "DataFrame"),
-        (pd.read_csv(io.StringIO(CLEAN.to_csv(sep=";", index=False))), "Its columns are 'Q;F;L'"),
+        (pd.read_csv(io.StringIO(CLEAN.to_csv(sep=";", index=False))), "sep=';'"),
     ],
 )
 def test_errors_name_the_column_the_value_and_the_states(table, message):

@@ -219,3 +219,20 @@ def test_elimination_steps_show_the_order_and_reach_the_answer():
     assert steps.result["yes"] == approx(0.634, abs=1e-3) == posterior.steps("Smoker").result["yes"]
     with raises(pg.ModelError, match="must also eliminate"):
         posterior.steps("Smoker", order=["Asia"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "wanted"), [((0.001, 0.999), 0.51), ((0, 0.9), 0.495), ((1e-9, 1 - 1e-9), 0.1), ((0, 0.9), 0.5)]
+)
+def test_jeffrey_findings_on_tightly_linked_variables(ab, rows, wanted):
+    network = ab.with_parameters(dict(zip(["B.p[A=0]", "B.p[A=1]"], rows)))
+    posterior = network.given(A=pg.jeffrey(0.5), B=pg.jeffrey(wanted))
+    assert (posterior["A"][1], posterior["B"][1]) == approx((0.5, wanted), abs=1e-9)
+
+
+def test_fractions_among_floats_work_by_every_route(ab):
+    mixed = ab.with_parameters({"A.p": Fraction(1, 5)})
+    assert [mixed.prob(B=1) for _ in range(3)] == approx([0.24] * 3)
+    assert pg.explore(mixed).posterior["B"][1] == approx(0.24)
+    for fixed in ((), "A"):
+        assert mixed.fit({"A": [0, 1, None, 1], "B": [0, 1, 1, 0]}, fixed=fixed).converged

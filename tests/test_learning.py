@@ -274,3 +274,24 @@ def test_an_interrupt_leaves_everything_usable(ab, monkeypatch):
         patch.setattr(batches.Shared, "absorb", interrupt)
         ab.fit(data)
     assert data.equals(before) and ab.fit(data).model == expected
+
+
+@pytest.mark.parametrize("n", [30, 400, 2000])
+def test_separation_is_named_at_any_size_and_only_then(n):
+    for seed in range(5):
+        x, noise = np.random.default_rng(seed).normal(size=(2, n))
+        assert "Perfect separation" in repr(pg.learn("X -> C", {"X": x, "C": x > 0.3}))
+        assert not pg.learn("X -> C", {"X": x, "C": x + noise > 0.3}).notes
+        partly = {"X": x, "D": np.arange(n) < 8, "C": (noise > 0) | (np.arange(n) < 8)}
+        assert "weight[D]" in repr(pg.learn("X, D -> C", partly))
+
+
+def test_weights_are_frequencies_under_a_prior_too():
+    data = pd.DataFrame({"X": [0.5, 1.5, 100.5], "w": [100, 100, 1]})
+    weighted, repeated = (
+        pg.learn("X", data, weights="w", prior=5),
+        pg.learn("X", data.loc[data.index.repeat(data.w)], prior=5),
+    )
+    assert weighted.model.given()["X"].sd == approx(repeated.model.given()["X"].sd)
+    with raises(pg.ModelError, match="discrete child of X"):
+        pg.learn("X -> A, B", {"A": [0, 1, 1], "B": [0, 1, 1]}, hidden=[X])

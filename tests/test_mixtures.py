@@ -58,7 +58,7 @@ def test_saxony_with_standard_errors(data, expected):
 
 def test_standard_errors_match_the_spread_of_estimates():
     members = [
-        pg.Independence(2, 2, 2, 3).with_parameters(dict(X1=a, X2=a, X3=a, X4=b))
+        pg.Independence(2, 2, 2, 3).with_parameters({"X1": a, "X2": a, "X3": a, "X4": b})
         for a, b in (([0.9, 0.1], [0.6, 0.3, 0.1]), ([0.2, 0.8], [0.2, 0.2, 0.6]))
     ]
     truth = pg.Mixture.of(members, [0.65, 0.35])

@@ -80,3 +80,16 @@ def test_the_explorer_lists_what_matters():
         "L.strength[Q]",
     ]
     assert explorer._frame["slopes"][-1] == "slope +0.138" and explorer.evidence == {}
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(0, 1), (1e6, 1), (2020, 0.01), (5e7, 1e7), (0, 1e-9)])
+def test_derivatives_do_not_depend_on_the_units(origin, unit):
+    x, a, b = pg.Continuous("X"), pg.binary("A"), pg.binary("B")
+    normal = pg.LinearGaussian(x, intercept=origin, sd=unit)
+    network = pg.Network(
+        [normal, pg.Threshold(a, x, origin), pg.Logistic(b, {x: 1 / unit}, -1 - origin / unit)]
+    )
+    assert network.sensitivity(A=1)["X.intercept"] == approx(stats.norm.pdf(0) / unit, rel=1e-4)
+    assert network.given(X=origin + unit).sensitivity(B=1)["B.weight[X]"] == approx(
+        (origin + unit) / 4, rel=1e-4
+    )

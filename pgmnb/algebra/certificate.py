@@ -15,6 +15,7 @@ leaves room for no component but X, taken once. The proof can only succeed for C
 import math
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import flint
 import numpy as np
@@ -49,7 +50,7 @@ def proves_complete(cone: Cone, generators: Sequence[Polynomial], deadline: floa
 
     def restricted(m: int) -> list[Form]:
         gens = flint.nmod_mpoly_ctx.get(("y", m), modulus=PRIME).gens()
-        lines = [
+        lines: list[Any] = [
             sum(k * y for k, y in zip(row, gens)) for row in cone.rng.integers(PRIME, size=(n, m)).tolist()
         ]
         forms = filter(None, (g.compose(*lines) for g in reduced))

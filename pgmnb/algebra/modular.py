@@ -18,7 +18,7 @@ def primes() -> Iterator[int]:
 
 
 def matrix(array: Array, prime: int = PRIME) -> Any:
-    return flint.nmod_mat(*array.shape, array.ravel().tolist(), prime)
+    return flint.nmod_mat(array.shape[0], array.shape[1], array.ravel().tolist(), prime)
 
 
 def rank(array: Array, prime: int = PRIME) -> int:

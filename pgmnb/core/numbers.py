@@ -120,3 +120,12 @@ def show(value: Number, digits: int = 4) -> str:
         return str(value)
     steady = float(f"{value:.10g}") + 0.0
     return f"{steady:.0f}" if 10**digits <= abs(steady) < 1e9 else f"{steady:.{digits}g}"
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ModelError(
+            f"A seed is a whole number, 0 or more, or a NumPy Generator, not {seed!r}."
+        ) from None

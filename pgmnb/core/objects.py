@@ -52,7 +52,10 @@ class Frozen:
 
     def _replace(self, **attributes: Any) -> Self:
         copy = object.__new__(type(self))
-        copy.__dict__.update(Frozen.__getstate__(self), **attributes)
+        state = copy.__dict__
+        state.update(self.__dict__, **attributes)
+        for name in _derived(self.__class__).intersection(state):  # type: ignore[arg-type]
+            del state[name]
         return copy
 
 

@@ -38,10 +38,7 @@ def _formulas(family: Family) -> str:
         return html(family.parameters)
     pairs = list(zip(family.coordinates, family.probabilities.flat))
     shown = pairs if len(pairs) <= 8 else [*pairs[:3], pairs[-1]]
-    lines = "".join(
-        m.formula(f"{m.number(cell)} = {m.number(sympy.sympify(value, strict=True))}")
-        for cell, value in shown
-    )
+    lines = "".join(m.formula(m.number(sympy.Eq(cell, value, evaluate=False))) for cell, value in shown)
     return lines + m.note(f"{len(shown)} of the {len(pairs)} cells." * (len(shown) < len(pairs)))
 
 
@@ -67,7 +64,9 @@ def _numbers(family: Family) -> str:
 
 
 def _heat(family: Family, title: str) -> str:
-    return (m.heading(title) if title else "") + joint_table(Joint(family.variables, family.probabilities))
+    table = family.probabilities
+    brief = table if table.dtype == object or len(family.shape) != 2 else table.round(3)
+    return (m.heading(title) if title else "") + joint_table(Joint(family.variables, brief))
 
 
 def _classes(mixture: Mixture) -> str:
@@ -87,7 +86,7 @@ def _classes(mixture: Mixture) -> str:
 @html.register
 def _ideal(ideal: Ideal) -> str:
     shown = ideal.shown()
-    lines = "".join(m.formula(f"{m.number(generator)} = 0") for generator in shown)
+    lines = "".join(m.formula(m.number(sympy.Eq(generator, 0, evaluate=False))) for generator in shown)
     rest = f"{len(ideal.polynomials) - len(shown):,} more or longer ones are in .generators. " * (
         len(shown) < len(ideal.polynomials)
     )

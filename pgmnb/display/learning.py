@@ -1,5 +1,7 @@
 """Fits, sensitivities and approximate answers."""
 
+import math
+
 from pgmnb.core.numbers import show
 from pgmnb.core.variables import Names
 from pgmnb.display import markup as m
@@ -46,10 +48,11 @@ def _sensitivity(found: Sensitivity) -> str:
     )
     if not ranked:
         return m.block(title, "No parameter moves it.")
+    top = max((abs(slope) for *_, slope in ranked if math.isfinite(slope)), default=1)
     rows = (
         [
             m.label(name if state is None else f"{name}: {state}"),
-            m.bar(slope / abs(ranked[0][2]), signed=True),
+            m.bar(slope / top if math.isfinite(slope) else 0, signed=True),
             m.value(slope),
         ]
         for name, state, slope in ranked

@@ -102,8 +102,8 @@ def value(amount: Number) -> str:
     return cell(number(amount), "text-align:right")
 
 
-def shaded(p: Number) -> str:
-    depth = 0 if is_symbolic(p) else 0.5 * float(p)
+def shaded(p: Number, top: float = 1) -> str:
+    depth = 0 if is_symbolic(p) else 0.5 * float(p) / top
     return cell(number(p), f"text-align:right;background-color:rgba({BLUE},{depth + 1e-9:.2f})")
 
 

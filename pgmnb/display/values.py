@@ -3,6 +3,7 @@
 from pgmnb.core import limits
 from pgmnb.core.distributions import Distribution, Joint
 from pgmnb.core.errors import count, listing, magnitude
+from pgmnb.core.numbers import is_symbolic
 from pgmnb.core.parameters import Parameters
 from pgmnb.core.variables import Variable
 from pgmnb.core.verdict import Verdict
@@ -33,12 +34,14 @@ def joint_table(joint: Joint, symbol: str = "P") -> str:
     shape = joint.probabilities.shape
     if len(shape) == 2 and shape[1] <= m.MOST_COLUMNS:
         down, across = joint.variables
+        top = max([float(p) for p in joint.probabilities.flat if not is_symbolic(p)], default=1) or 1
         head = [
             [m.header(""), m.header(m.name(across), span=across.size)],
             [m.header(m.name(down)), *(m.header(m.name(s), right=True) for s in across.states)],
         ]
         grid = (
-            [m.label(s), *map(m.shaded, row)] for s, row in zip(down.states, joint.probabilities.tolist())
+            [m.label(s), *(m.shaded(p, top) for p in row)]
+            for s, row in zip(down.states, joint.probabilities.tolist())
         )
         return m.block(m.table(head, grid, shape[0]))
     names = [*(m.header(m.name(v)) for v in joint.variables), m.header(""), m.header(symbol, right=True)]

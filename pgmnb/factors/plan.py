@@ -22,6 +22,10 @@ from pgmnb.factors.tree import ContractionTree
 PLANNING_TIME = 2e-5  # for each variable and each order that is tried
 _MOST_ATTEMPTS = 24
 
+# Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise it returns a
+# pass's tables to the system each time, and faulting their pages back in costs more than the arithmetic.
+np.empty(31 * 2**20, np.uint8)
+
 
 class Plan(Displayable):
     """Sums out every variable but those to `keep`; those to `maximise` go last, by their maximum.

@@ -73,7 +73,7 @@ def points(bends: Sequence[Bend], basis: Array, order: int) -> tuple[Array, Arra
                 edges.append(at[..., None] + (blur[..., None] * _AROUND if blur.max() > 1e-9 else 0))
             # Evidence can put all the mass in a tail: just past a far step, or on the way out to a soft one.
             centre = (
-                -(bend.mean[:, None] / np.maximum(np.linalg.norm(slope, axis=1, keepdims=True), 1e-300) ** 2)
+                -(bend.mean[:, None] / np.maximum(np.linalg.norm(slope, axis=1, keepdims=True), 1e-100) ** 2)
                 * steep
                 * matters
             )

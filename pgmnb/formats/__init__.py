@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import unicodedata
 from pathlib import Path
 
 from pgmnb.core.errors import FormatError, ModelError, did_you_mean
@@ -28,7 +29,9 @@ def load(path: str | os.PathLike[str]) -> Network:
             data = file.read(MOST_BYTES + 1) if zipped or path.stat().st_size > MOST_BYTES else file.read()
         if len(data) > MOST_BYTES:
             raise FormatError(f"it holds more than the limit of {MOST_BYTES // 2**20} MB")
-        return bif.read(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read())
+        return bif.read(
+            unicodedata.normalize("NFC", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read())
+        )
     except UnicodeDecodeError as error:
         raise FormatError(f"{path.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     except (FormatError, ModelError, gzip.BadGzipFile, EOFError) as error:

@@ -93,6 +93,9 @@ class Engine:
             return found[0], math.log(found[0])
         return self._total(self.needed(hard, soft, ()))
 
+    def log_evidence(self, hard: Hard, soft: Soft) -> Any:
+        return self.total(hard, soft)[1]
+
     def _total(self, factors: list[Factor]) -> tuple[Any, Any]:
         if found := self._direct(factors, ()):
             return found[0], math.log(found[0])
@@ -211,7 +214,9 @@ class Engine:
     @cached_property
     def _bound(self) -> Bound:
         assert self.plans.whole
-        return self.plans.whole.bind([factor.values for factor in self._whole_factors()])
+        return self.plans.whole.bind(
+            [factor.values.astype(float, copy=False) for factor in self._whole_factors()]
+        )
 
     def _from_whole(
         self, hard: Hard, soft: Soft, targets: Sequence[str] | None, reverse: bool = True

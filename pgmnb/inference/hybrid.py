@@ -65,6 +65,15 @@ class HybridEngine(Engine):
         log_total = self._total(factors)[1] + sum(factor.shift for factor in factors)
         return 0.0, log_total + POINT_MASS * sum(region.solution.points.max() for region in regions)
 
+    def log_evidence(self, hard: Hard, soft: Soft) -> Any:
+        """A point mass counts as its probability here."""
+        factors, regions = self._solved(self.model.ancestral([*hard, *soft]), hard, soft)
+        found = self._total(factors)[1] + sum(factor.shift for factor in factors)
+        for region in regions:
+            if np.ptp(points := region.solution.points):
+                found += POINT_MASS * round(self._weights(factors, region) @ (points.max() - points))
+        return found
+
     def marginals(self, hard: Hard, soft: Soft, targets: Sequence[str] | None) -> Mapping[str, Any]:
         variables = self.model._variables
         if hard and (targets is None or len(targets) > 8) and self._dense:

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pgmnb.core.distributions import Joint
-from pgmnb.core.errors import ImpossibleEvidence, TooLarge, listing
-from pgmnb.core.numbers import Array, Number, Seed, is_symbolic, log, tidy, tidy_all
+from pgmnb.core.errors import ImpossibleEvidence, ModelError, TooLarge, listing
+from pgmnb.core.numbers import Array, Number, Seed, is_symbolic, log, tidy
 from pgmnb.core.objects import Drawable
 from pgmnb.core.variables import Assignment, Name, Names, State, describe, merged, several
 from pgmnb.cpds.collection import CPDSet
-from pgmnb.factors.gaussian import without_point_masses
 from pgmnb.factors.plan import Plan
 from pgmnb.factors.product import Zero
 from pgmnb.inference import sampling, sensitivity
@@ -21,13 +20,12 @@ from pgmnb.inference.discrete import Engine, Hard, Soft
 from pgmnb.inference.elimination import Elimination, eliminate
 from pgmnb.inference.evidence import Evidence, read_event
 from pgmnb.inference.hybrid import HybridEngine
+from pgmnb.inference.jeffrey import weights_for
 from pgmnb.inference.marginals import Marginals
 from pgmnb.inference.weighting import Estimate
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_JEFFREY_ROUNDS = 500
 
 
 class Posterior(Drawable):
@@ -121,8 +119,7 @@ class Posterior(Drawable):
         with self._possible():
             self._weights()
             soft, log_scale = _scaled(self._evidence.soft)
-            found = self._engine.total(self._evidence.hard, soft)[1] + log_scale
-        return without_point_masses(found) if isinstance(self._engine, HybridEngine) else found
+            return self._engine.log_evidence(self._evidence.hard, soft) + log_scale
 
     def mpe(self) -> dict[str, State]:
         """The most probable explanation: the jointly best states of all unobserved variables."""
@@ -155,11 +152,13 @@ class Posterior(Drawable):
 
     def sample(self, n: int, seed: Seed = None) -> "pd.DataFrame":
         """Independent, exact draws from the posterior: a row for each, and a column for each variable."""
+        self._numbers_only("Sampling")
         with self._possible():
             return sampling.sample(self._engine, self._evidence.hard, self._weights(), n, seed)
 
     def estimate(self, n: int = 100_000, seed: Seed = None) -> Estimate:
         """An approximate posterior by likelihood weighting, with standard errors."""
+        self._numbers_only("Sampling")
         return Estimate(self.model, self._evidence, n, seed)
 
     def sensitivity(self, event: Assignment | None = None, /, **keywords: State) -> sensitivity.Sensitivity:
@@ -169,7 +168,7 @@ class Posterior(Drawable):
         def query(model: CPDSet) -> Number:
             return Posterior(type(engine)(model, engine.plans), evidence.given).prob(asked)
 
-        self.model.require_numbers("A sensitivity")
+        self._numbers_only("A sensitivity")
         probability = query(self.model)
         if evidence.jeffrey or isinstance(engine, HybridEngine):
             slopes = sensitivity.by_differences(self.model, query)
@@ -192,24 +191,18 @@ class Posterior(Drawable):
         return self._soft
 
     def _match(self, soft: dict[str, Array]) -> Soft:
-        """Weights under which each Jeffrey variable has its required posterior, by proportional fitting."""
         wanted = self._evidence.jeffrey
-        for _ in range(_JEFFREY_ROUNDS):
-            worst = 0.0
-            for name, target in wanted.items():
-                values = self._engine.marginals(self._evidence.hard, soft, [name])
-                now = values[self._engine.slices[name]] if isinstance(values, np.ndarray) else values[name]
-                if ((now == 0) & (target != 0)).any():
-                    raise Zero
-                ratio = np.array([t / p if t != 0 else t for t, p in zip(target, now)])
-                soft[name] = _scaled({name: tidy_all(soft.get(name, 1) * ratio)})[0][name]
-                if len(wanted) > 1:
-                    worst = max(worst, abs(now - target).max())
-            if worst < 1e-12:
-                return soft
-        raise ImpossibleEvidence(
-            f"No posterior has the Jeffrey distributions of {listing(wanted)} all at once."
-        )
+        weights = weights_for(self._engine.joint(self._evidence.hard, soft, list(wanted)), wanted)
+        return soft | _scaled(dict(zip(wanted, weights)))[0]
+
+    def _numbers_only(self, work: str) -> None:
+        self.model.require_numbers(work)
+        if any(
+            is_symbolic(w)
+            for weights in (*self._evidence.soft.values(), *self._evidence.jeffrey.values())
+            for w in weights
+        ):
+            raise ModelError(f"{work} needs numbers, and the evidence has symbols.")
 
     # Impossible evidence
 

@@ -8,7 +8,7 @@ import numpy as np
 from pgmnb.core import limits
 from pgmnb.core.errors import ModelError
 from pgmnb.core.limits import SAMPLE
-from pgmnb.core.numbers import Array, Seed
+from pgmnb.core.numbers import Array, Seed, generator
 from pgmnb.core.variables import Variable
 from pgmnb.cpds.collection import CPDSet
 from pgmnb.inference.discrete import Engine, Hard, Soft
@@ -28,7 +28,7 @@ def prepare(model: CPDSet, n: Any) -> int:
 
 
 def sample(engine: Engine, hard: Hard, soft: Soft, n: int, seed: Seed) -> "pd.DataFrame":
-    model, n, rng = engine.model, prepare(engine.model, n), np.random.default_rng(seed)
+    model, n, rng = engine.model, prepare(engine.model, n), generator(seed)
     columns: dict[Any, Any] = {name: np.full(n, code) for name, code in hard.items()}
     if above := model.ancestral([*hard, *soft]):
         if unknown := [cpd.child for cpd in above if not cpd.discrete and cpd.child.name not in hard]:

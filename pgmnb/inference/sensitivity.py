@@ -48,7 +48,10 @@ class Sensitivity(Mapping[str, Any], Displayable):
 
     def ranked(self, n: int = 10) -> list[tuple[str, State, float]]:
         """The n steepest parameters, as (name, the row's steepest state or None, derivative)."""
-        steepness = {name: round(float(np.abs(slope).max()), 11) for name, slope in self._slopes.items()}
+        steepness = {
+            name: round(float(np.nan_to_num(np.abs(slope), nan=np.inf).max()), 11)
+            for name, slope in self._slopes.items()
+        }
         found = []
         for name in sorted(filter(steepness.get, steepness), key=lambda name: -steepness[name])[:n]:
             slopes = self[name] if isinstance(self[name], dict) else {None: self[name]}
@@ -167,6 +170,7 @@ def _covarying(rows: Array, gradient: Array) -> Array:
 
 def by_differences(model: Any, value: Callable[[Any], float]) -> Slopes:
     """Second-order finite differences, for the parameters that do not enter a plan linearly."""
+    centre = value(model)
 
     def slope(name: str, parameter: Parameter, position: int) -> float:
         domain = parameter.domain
@@ -177,11 +181,18 @@ def by_differences(model: Any, value: Callable[[Any], float]) -> Slopes:
             moved = domain.moved(parameter.value, position, to) if isinstance(domain, Simplex) else to
             return value(model.with_parameters({name: moved}))
 
-        h = 1e-5 * max(abs(x), 0.01)
-        if low <= x - h and x + h <= high:
-            return (at(x + h) - at(x - h)) / (2 * h)
-        h = h if x + 2 * h <= high else -h
-        return (4 * at(x + h) - at(x + 2 * h) - 3 * at(x)) / (2 * h)
+        # A parameter's size says little of the scale on which it acts, so shrink the step until the effect is slight.
+        h = 1e-5 * max(abs(x), 1)
+        while x + h / 100 != x and h > 1e-200:
+            inward = h if x + 2 * h <= high else -h
+            offsets, weights = (
+                ((h, -h), (1, -1)) if low <= x - h and x + h <= high else ((inward, 2 * inward), (4, -1))
+            )
+            changes = [at(x + offset) - centre for offset in offsets] if low <= x + offsets[1] else [np.inf]
+            if max(map(abs, changes)) <= 1e-3 * abs(centre) + 1e-9:
+                return float(np.dot(weights, changes)) / (2 * offsets[0])
+            h /= 10
+        return np.nan  # a jump, as when an observed value sits on a cut
 
     return {
         name: np.array([slope(name, p, i) for i in range(len(p.value))])

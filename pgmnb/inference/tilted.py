@@ -108,7 +108,7 @@ class Tilted(Density):
         tilt, i = self._tilt, self._tilt.place[self.variable.name]
         xs, found = np.asarray(x, float).ravel(), []
         width = max(1, 200_000 // tilt.logs.size) if density else 1
-        for part in np.split(xs, range(width, len(xs), width)):
+        for part in (xs[start : start + width] for start in range(0, len(xs), width)):
             cases, at = np.tile(self._cases, len(part)), np.repeat(part, len(self._cases))
             means, root = tilt.means[cases], tilt.root[cases]
             row, gap = root[:, i], at - means[:, i]
@@ -129,7 +129,7 @@ class Tilted(Density):
                 below = np.vecdot(z, np.vecdot(basis, row[:, None])[:, None]) <= gap[:, None]
                 logs = _log_sum(np.where(below, logs, -np.inf))
             found.append(np.exp(logs - tilt.log_total[cases]).reshape(len(part), -1) @ self._weights)
-        values = np.concatenate(found).reshape(np.shape(x))
+        values = np.concatenate([[], *found]).reshape(np.shape(x))
         return values if np.ndim(x) else float(values)
 
     def pdf(self, x: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from pgmnb.core.densities import GaussianMixture
 from pgmnb.core.distributions import Distribution
 from pgmnb.core.errors import ModelError, TooLarge, listing
-from pgmnb.core.numbers import Array, Seed, show
+from pgmnb.core.numbers import Array, Seed, generator, show
 from pgmnb.core.objects import Drawable
 from pgmnb.core.variables import Assignment, Name, Names, State, Variable, describe, merged
 from pgmnb.cpds.collection import CPDSet
@@ -76,7 +76,7 @@ class Estimate(Drawable):
                 f"Sampling takes likelihoods, and not the Jeffrey evidence on {listing(evidence.jeffrey)}."
             )
         self.model, self.evidence, self.n = model, dict(evidence.given), prepare(model, n)
-        rng, logs = np.random.default_rng(seed), np.zeros(self.n)
+        rng, logs = generator(seed), np.zeros(self.n)
         self._observed = set(evidence.hard)
         self._columns: dict[str, Array] = {}
         for cpd in model.ancestral(model.cpds):

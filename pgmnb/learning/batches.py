@@ -22,7 +22,7 @@ from pgmnb.factors.semirings import LOG, TRUSTED
 from pgmnb.inference.discrete import positions
 from pgmnb.inference.regions import divide
 from pgmnb.learning.data import Data
-from pgmnb.learning.terms import Chunk, Normal, Rowwise, Shared, Statistics, Term
+from pgmnb.learning.terms import Chunk, Items, Normal, Rowwise, Shared, Statistics, Term
 
 _CHUNK_ENTRIES = 2**21  # of working memory; small enough for the processor's cache
 
@@ -70,21 +70,30 @@ class Batches:
             own.collapsed() if all(v.discrete for v in variables.values()) else (own, np.arange(len(own)))
         )
         full, self._rank, self._plans = data.full, rank, PlanCache()
-        self.centres = {
-            n: float(np.nanmean(data.columns[n])) if n in data.columns else 0.0
-            for n, v in variables.items()
-            if not v.discrete
-        }
+        self.centres = {name: data.scale(name)[0] for name, v in variables.items() if not v.discrete}
 
-        shared = [cpd for cpd in cpds if _has_shared_factors(cpd, full)]
-        # An observed leaf goes faster as an indicator, which makes its lookup a matrix product.
-        uses = Counter(name for cpd in cpds for name in cpd.scope)
-        leaves = {
-            c.child.name
-            for c in shared
-            if uses[c.child.name] == 1 and c.child.size <= 8 and full.isdisjoint(c.scope[:-1])
-        }
-        self.terms: list[Term] = [Shared(cpd, rank, full - leaves) for cpd in shared]
+        # Observed leaves under the same incomplete parents go together, and need no variable in the plan.
+        uses, siblings = (
+            Counter(name for cpd in cpds for name in cpd.scope),
+            dict[tuple[str, ...], list[CPD]](),
+        )
+        for cpd in cpds:
+            name = cpd.child.name
+            leaf = (
+                uses[name] == 1
+                and name in data.columns
+                and name not in targets
+                and full.isdisjoint(cpd.scope[:-1])
+            )
+            if leaf and isinstance(cpd, Table) and cpd.child.size <= 16 and len(cpd.rows) <= 64:
+                siblings.setdefault(cpd.scope[:-1], []).append(cpd)
+        siblings = {parents: own for parents, own in siblings.items() if len(own) > 2}
+        items = {cpd.child.name for own in siblings.values() for cpd in own}
+        self._keeps = len(self.data) * sum(variable.size for variable in variables.values()) < 2**22
+        self.terms: list[Term] = [Items(own, self._keeps) for own in siblings.values()]
+        self.terms += [
+            Shared(c, rank, full) for c in cpds if _has_shared_factors(c, full) and c.child.name not in items
+        ]
         self.terms += [
             Rowwise(cpd, full) for cpd in cpds if cpd.discrete and not _has_shared_factors(cpd, full)
         ]
@@ -96,13 +105,14 @@ class Batches:
             name: np.hstack([np.eye(v.size), np.ones((v.size, 1))])  # the code -1 picks the column of ones
             for name, v in variables.items()
             if v.discrete
-            and (name in leaves or name not in full)
+            and name not in items
+            and name not in full
             and (name in data.columns or name in targets)
         }
         self._cached: dict[int, list[Factor]] = {}
 
         self._bind({cpd.child.name: cpd for cpd in cpds})
-        trial = self._factors(self._chunk(slice(0, 1)), None)[0]
+        trial = self._factors(self._chunk(slice(0, 1), -1))[0]
         sizes = {key: size for factor in trial for key, size in zip(factor.scope, factor.values.shape)} | {
             ROW: 256
         }
@@ -125,26 +135,27 @@ class Batches:
                 edges[1:],
             )
         )
-        self._keeps = len(self.data) * sum(map(len, self._indicators.values())) < 2**22
 
     def _bind(self, cpds: Mapping[str, CPD]) -> None:
         for term in self.terms:
             term.bind(cpds)
 
-    def _chunk(self, rows: slice) -> Chunk:
+    def _chunk(self, rows: slice, key: int) -> Chunk:
         return Chunk(
-            {name: column[rows] for name, column in self.data.columns.items()}, int(rows.stop - rows.start)
+            {name: column[rows] for name, column in self.data.columns.items()},
+            int(rows.stop - rows.start),
+            key,
         )
 
-    def _factors(self, chunk: Chunk, key: int | None) -> tuple[list[Factor], list[slice], Array]:
+    def _factors(self, chunk: Chunk) -> tuple[list[Factor], list[slice], Array]:
         """The indicators, a vector of ones and each term's factors; where each term's are; and the rows' shifts."""
-        if (factors := self._cached.get(key)) is None:  # type: ignore[arg-type]
+        if (factors := self._cached.get(chunk.key)) is None:
             factors = [
                 Factor((name, ROW), table.take(chunk.columns.get(name, np.full(chunk.n, -1)), axis=1))
                 for name, table in self._indicators.items()
             ] + [Factor((ROW,), np.ones(chunk.n))]
-            if key is not None and self._keeps:
-                self._cached[key] = factors
+            if self._keeps:
+                self._cached[chunk.key] = factors
         factors, places, shift = list(factors), [], np.zeros(chunk.n)
         for term in self.terms:
             own, taken = term.factors(chunk)
@@ -159,7 +170,7 @@ class Batches:
         """By chunk: the rows' log-likelihoods and the factors' flows, weighted unless for `indicators`."""
         self._bind(cpds)
         for key, rows in enumerate(self._slices):
-            factors, places, shift = self._factors(chunk := self._chunk(rows), key)
+            factors, places, shift = self._factors(chunk := self._chunk(rows, key))
             plan = self._plans.get(factors, keep=[ROW], batch=ROW, known=self._order, runs=0)
             run = plan.forward(
                 [factor.values.astype(float, copy=False) for factor in factors], record=reverse

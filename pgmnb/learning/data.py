@@ -1,6 +1,7 @@
 """From a DataFrame as people have it to columns of codes. Nothing is guessed, and no row is dropped."""
 
 import math
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,14 @@ class Data:
             for name, column in self.columns.items()
             if column.min(initial=0) >= 0 or not gaps(column).any()
         )
+
+    def scale(self, name: str) -> tuple[float, float]:
+        """A continuous column's weighted mean, and its standard deviation or some other positive size."""
+        if name not in self.columns or not (present := ~gaps(self.columns[name]) & (self.weights > 0)).any():
+            return 0.0, 1.0
+        values, weights = self.columns[name][present], self.weights[present]
+        mean = float(np.average(values, weights=weights))
+        return mean, math.sqrt(np.average((values - mean) ** 2, weights=weights)) or abs(mean) or 1.0
 
     def empty_rows(self) -> Array:
         if self.full:
@@ -94,7 +103,7 @@ def distinct_rows(columns: list[Array], n: int) -> tuple[Array, Array]:
 
 def fold(value: object) -> str:
     """Text with the differences that typing makes taken out: spaces and letter case."""
-    return " ".join(str(value).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -109,6 +118,10 @@ def as_frame(table: Any) -> pd.DataFrame:
         )
     if not len(table):
         raise ModelError("The data has no rows.")
+    if table.shape[1] == 1 and (sign := next((s for s in ";\t" if s in str(table.columns[0])), None)):
+        raise ModelError(
+            f"The data is one column, named {table.columns[0]!r}. Read the file with sep={sign!r}."
+        )
     return table
 
 

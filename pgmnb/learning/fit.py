@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pgmnb.core.errors import ModelError, count, listing
-from pgmnb.core.numbers import Array, Seed
+from pgmnb.core.numbers import Array, Seed, generator
 from pgmnb.core.parameters import Interval
 from pgmnb.core.progress import progress
 from pgmnb.core.variables import several
@@ -59,7 +59,7 @@ def fit(model: CPDSet, table: Any, weights: Any, settings: Settings) -> Fit:
     flat, origins = model.flattened()
     learners = _learners(model, flat, origins, data, settings)
 
-    rng = np.random.default_rng(settings.seed)
+    rng = generator(settings.seed)
     with progress("Fitting") as tick:
         groups = [
             _fit_group(cpds, flat, data, learners, settings, rng, tick)
@@ -134,11 +134,7 @@ def _learners(
         model.variable(key).name: float(Interval(0).check(value, "A prior")) for key, value in given.items()
     }
     owners = [cpd.child.name for cpd in model for _ in (cpd.inside.leaves() if cpd.inside else [cpd])]
-    scales = {
-        name: (float(np.nanmean(column)), float(np.nanstd(column) or abs(np.nanmean(column)) or 1))
-        for name, column in data.columns.items()
-        if not flat.variables[name].discrete
-    }
+    scales = {name: data.scale(name) for name, variable in flat.variables.items() if not variable.discrete}
     learners = {}
     for cpd, owner in zip(flat, owners):
         prefix, original = origins[cpd.child.name]

@@ -37,6 +37,9 @@ class Learner:
     def names(self) -> list[str]:
         return list(itertools.compress(self.start.parameters, self.free))
 
+    def _scale(self, name: str) -> tuple[float, float]:
+        return self.scales.get(name, (0.0, 1.0))
+
     def vector(self, cpd: Any) -> Array:
         """The free parameters as coordinates in which a step can be extrapolated."""
         return np.array(
@@ -99,8 +102,12 @@ class RowLearner(Learner):
         return self._with(cpd, np.maximum(vector.reshape(cpd.rows.shape), cpd.rows / 10), self.free)
 
     def _with(self, cpd: RowCPD, weights: Array, where: Array) -> CPD:
-        rows = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-        return cpd.with_rows(np.where(where[:, None], rows, cpd.rows.astype(float)))
+        totals = np.add.reduce(weights, axis=1, keepdims=True)
+        if all(where.tolist()):
+            return cpd.with_rows(weights / totals)
+        return cpd.with_rows(
+            np.where(where[:, None], weights / np.maximum(totals, 1e-300), cpd.rows.astype(float))
+        )
 
     def random(self, rng: np.random.Generator, share: float) -> CPD:
         rows = self.start.rows.astype(float)
@@ -111,7 +118,7 @@ class RowLearner(Learner):
         )
 
     def is_interior(self) -> bool:
-        return bool((self.start.rows[self.free] > 0).all())
+        return bool(self.start.plain and (self.start.rows[self.free] > 0).all())
 
     def unmoved(self, before: RowCPD, after: RowCPD) -> Array:
         return np.asarray(abs(before.rows - after.rows).max(axis=1) < 1e-11)
@@ -124,8 +131,12 @@ class RowLearner(Learner):
         )
 
     def maximise(self, cpd: RowCPD, counts: Array) -> CPD:
-        self.uninformed = ~counts.any(axis=1)
-        return self._with(cpd, counts + self.prior, self.free & (~self.uninformed | bool(self.prior)))
+        self.uninformed = np.add.reduce(counts, axis=1) == 0
+        return (
+            self._with(cpd, counts + self.prior, self.free)
+            if self.prior
+            else self._with(cpd, counts, self.free > self.uninformed)
+        )
 
 
 def _solve(gram: Array, gradient: Array) -> tuple[Array, Array]:
@@ -151,7 +162,7 @@ class ScoreLearner(Learner):
         """From weights on centred, scaled features, which keep the equations well conditioned, to the CPD's own."""
         cpd, (rows, columns) = self.start, self._cells
         centre, scale = np.array(
-            [self.scales[cpd.scope[i]] if c is None else (0, 1) for i, c in cpd.features] + [(0, 1)]
+            [self._scale(cpd.scope[i]) if c is None else (0, 1) for i, c in cpd.features] + [(0, 1)]
         ).T
         shifts = (rows[:, None] == len(cpd.features)) & (columns[:, None] == columns)
         return np.asarray((np.eye(len(rows)) - shifts * centre[rows]) / scale[rows])
@@ -209,11 +220,11 @@ class ScoreLearner(Learner):
             if gain < 1e-11 * (1 + abs(value)):
                 break
         self.uninformed[self.free] = _solve(derivatives(best, flat=True)[1], step)[1]
-        # At a true maximum Newton's steps shrink to nothing. Under separation they stay long while the gain dies.
-        running = (
-            abs(step) > 0.2
-            if not self.prior and best.log_probabilities(parents).min() < -12
-            else np.zeros(len(rows), bool)
+        # At a true maximum Newton's steps shrink to nothing. Under separation they stay long while the gain dies,
+        # until the curvature is lost altogether or every row is certain.
+        running = (abs(step) > 0.2) | _solve(hessian, step)[1] | (value > -1e-6 * weights.min())
+        running &= ~self.uninformed[self.free] & (
+            not self.prior and best.log_probabilities(parents).min() < -12
         )
         self.notes = [
             f"Perfect separation in {cpd.label}: the data push {listing(itertools.compress(self.names, running), 5)} "
@@ -224,9 +235,6 @@ class ScoreLearner(Learner):
 
 class GaussianLearner(Learner):
     """Least squares on the moments of (1, parents, child). A prior adds imaginary residuals of the child's own sd."""
-
-    def _scale(self, name: str) -> tuple[float, float]:
-        return self.scales.get(name, (0.0, 1.0))
 
     def _cases(self, cpd: Gaussian) -> list[tuple[list[str | None], str]]:
         free = set(self.names)
@@ -321,7 +329,7 @@ class CutLearner(Learner):
                 )
             self.uninformed[i] = not ((level == i).any() and (level == i + 1).any())
             if self.free[i] and not (self.uninformed[i] and low <= cut < high):
-                gap, along = self.scales[cpd.scope[0]][1], (i + 1) / cpd.child.size
+                gap, along = self._scale(cpd.scope[0])[1], (i + 1) / cpd.child.size
                 ends = low if low > -np.inf else high - gap, high if high < np.inf else low + gap
                 values[name] = ends[0] + (ends[1] - ends[0]) * (along if self.uninformed[i] else 0.5)
         return cpd.with_parameters(values)

@@ -40,12 +40,16 @@ class Fit(Displayable):
         return self.n_parameters * math.log(self.n) - 2 * self.log_likelihood
 
     @property
+    def _size(self) -> str:
+        return count(self.n_parameters, "parameter")
+
+    @property
     def summary(self) -> str:
         rows = count(int(self.n), "row") if self.n % 1 == 0 else f"rows of total weight {show(self.n, 6)}"
         state = (
             "converged" if self.converged else f"NOT converged after {count(self.iterations, 'iteration')}"
         )
-        return f"{count(self.n_parameters, 'parameter')} on {rows}, {state}"
+        return f"{self._size} on {rows}, {state}"
 
     @property
     def remarks(self) -> list[str]:

@@ -30,6 +30,7 @@ class NotBatched(ModelError):
 class Chunk(NamedTuple):
     columns: Mapping[str, Array]
     n: int
+    key: int  # the same for the same rows in each pass
 
 
 class Examples(NamedTuple):
@@ -82,6 +83,8 @@ class Shared(Term):
 
     def bind(self, cpds: Mapping[str, CPD]) -> None:
         super().bind(cpds)
+        if isinstance(cpd := self.cpds[0], RowCPD) and not cpd.plain:
+            self.cpds = [cpd.with_rows(cpd.rows.astype(float))]
         self._own = self.cpds[0].factors(self._context)
 
     def factors(self, chunk: Chunk) -> tuple[list[Factor], Any]:
@@ -102,6 +105,46 @@ class Shared(Term):
             derivatives.append(flow / np.maximum(factor.values, 1e-300) if factor.source else flow)
         counts = cpd.pulled_back(self._own, derivatives) * cpd.rows
         statistics[self.names[0]] = statistics.get(self.names[0], 0) + counts
+
+
+class Items(Term):
+    """Childless tables with the same parents, such as the items under a latent class.
+
+    Their product is one matrix product of logarithms, and so are their counts. A missing answer adds nothing.
+    """
+
+    def __init__(self, cpds: Sequence[CPD], keep: bool) -> None:
+        self.names, self._parents = [cpd.child.name for cpd in cpds], cpds[0].parents
+        self._ends = np.cumsum([cpd.child.size for cpd in cpds]).tolist()
+        self._keep, self._kept = keep, dict[int, Array]()
+        self.width = self._ends[-1]
+
+    def _answers(self, chunk: Chunk) -> Array:
+        if (found := self._kept.get(chunk.key)) is None:
+            sizes = np.diff([0, *self._ends])
+            found = np.vstack(
+                [np.arange(size)[:, None] == chunk.columns[name] for name, size in zip(self.names, sizes)]
+            ).astype(float)
+            if self._keep:
+                self._kept[chunk.key] = found
+        return found
+
+    def factors(self, chunk: Chunk) -> tuple[list[Factor], Any]:
+        rows = np.concatenate([cpd.rows for cpd in self.cpds if isinstance(cpd, RowCPD)], axis=1).astype(
+            float
+        )
+        self._latest = self._answers(chunk)
+        logs = np.log(np.where(rows > 0, rows, 1)) @ self._latest
+        if not rows.all():
+            logs[(rows == 0) @ self._latest > 0] = -np.inf
+        return _scaled(self._parents, logs)
+
+    def absorb(self, chunk: Chunk, flows: list[Array], statistics: Statistics) -> None:
+        counts = flows[0].reshape(-1, chunk.n) @ self._latest.T
+        for name, start, end in zip(self.names, [0, *self._ends], self._ends):
+            statistics[name] = (
+                statistics[name] + counts[:, start:end] if name in statistics else counts[:, start:end]
+            )
 
 
 def _cases(variables: Sequence[Variable], work: str) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from pgmnb.algebra import tables
 from pgmnb.algebra.ideal import SECONDS, Ideal
 from pgmnb.algebra.polynomials import Cone, Polynomial, ring
 from pgmnb.core.errors import ModelError, TooLarge, count, listing, magnitude
-from pgmnb.core.numbers import Array, Seed, as_array, is_symbolic, show
+from pgmnb.core.numbers import Array, Seed, as_array, generator, is_symbolic, show
 from pgmnb.core.objects import Displayable, Frozen
 from pgmnb.core.parameters import Interval, Parameter, Parameters, Simplex
 from pgmnb.core.variables import Variable
@@ -154,7 +154,7 @@ class Family(Frozen, Displayable):
 
     def at_random(self, seed: Seed = None) -> Self:
         """A copy with random values for the parameters that have none."""
-        rng = np.random.default_rng(seed)
+        rng = generator(seed)
         return self.with_parameters({name: self.domains[name].random(rng) for name in self.unset})
 
     @cached_property
@@ -179,7 +179,7 @@ class Family(Frozen, Displayable):
         network = self.as_network()[0]
         if all(variable.name in network for variable in self.variables):
             return network.sample(n, seed)[list(map(str, self.variables))]
-        cells = np.random.default_rng(seed).choice(
+        cells = generator(seed).choice(
             self.probabilities.size, prepare(network, n), p=self.probabilities.astype(float).ravel()
         )
         return to_frame(
@@ -214,7 +214,7 @@ class Family(Frozen, Displayable):
 
     def identifiable(self) -> Verdict:
         """Whether almost every distribution in the family fixes its parameters, up to relabelling hidden states."""
-        claim = f"{self.name} is identifiable"
+        claim = f"Identifiability of {self.name}"
         if theorem := self.uniqueness():
             return Verdict(True, claim, "yes", theorem)
         try:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pgmnb.core.errors import ModelError
-from pgmnb.core.numbers import Seed
+from pgmnb.core.numbers import Seed, generator
 from pgmnb.core.progress import progress
 from pgmnb.mixtures.base import whole
 from pgmnb.mixtures.fitting import FamilyFit, fit
@@ -22,7 +22,7 @@ def compare(fits: Iterable[FamilyFit], bootstrap: int = 0, seed: Seed = 0) -> pd
 
     With `bootstrap` samples, `p` tests each against the one above it: small means that it is needed.
     """
-    fits, rng = list(fits), np.random.default_rng(seed)
+    fits, rng = list(fits), generator(seed)
     if not fits or not all(isinstance(getattr(own, "model", None), Mixture) for own in fits):
         raise ModelError("compare needs a list of fitted mixtures.")
     fits.sort(key=lambda own: own.model.k)

@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from pgmnb.algebra import tables
+from pgmnb.core.errors import count
 from pgmnb.core.numbers import Array, show
 
 Finding = tuple[bool | None, str]
@@ -50,7 +51,7 @@ def binomial_mixture(p: Array, k: int, slack: float) -> Finding:
         formula, value = _minor(q[index[np.ix_(rows, columns)]], symbols[index[np.ix_(rows, columns)]], slack)
         return (
             False,
-            f"With {k} components, {formula} = 0 (a Hankel minor), and here it is {tables.pretty(value)}.",
+            f"With {count(k, 'component')}, {formula} = 0 (a Hankel minor), and here it is {tables.pretty(value)}.",
         )
     return True, f"Its Hankel matrices are positive semidefinite, and of rank at most {k}."
 
@@ -154,7 +155,7 @@ def _needs_more_rectangles(positive: Array, k: int) -> bool:
     if len(positive) > 8:
         return False
     columns = {
-        tuple(positive[list(rows)].all(axis=0))
+        tuple(np.ravel(positive[list(rows)].all(axis=0)))
         for n in range(len(positive))
         for rows in itertools.combinations(range(len(positive)), n + 1)
     }

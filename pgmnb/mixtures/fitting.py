@@ -132,6 +132,10 @@ class FamilyFit(Fit):
         return max(2 * (float(counts @ np.log(counts / counts.sum())) - self.log_likelihood), 0.0)
 
     @property
+    def _size(self) -> str:
+        return f"{self.model.name}, of dimension {self.n_parameters},"
+
+    @property
     def df(self) -> int:
         return math.prod(self.model.shape) - 1 - self.n_parameters
 

@@ -33,8 +33,12 @@ def decide(family: Family, p: Array, slack: float) -> Membership:
     if known is False and (not slack or family.criterion(p, 1000 * slack)[0] is False):
         return Membership(family, False, reason)
     gap, witness = _witness(family, p, slack or 1e-13, patient=known is not None)
+    if witness and slack:  # floats in, floats out
+        witness = witness.with_parameters(
+            {n: np.array(own.value, float)[()] for n, own in witness.parameters.items()}
+        )
     if gap == 0 or (gap <= slack and slack):
-        how = "exactly" if gap == 0 else f"to within {slack:g} in each cell"
+        how = "exactly" if not slack else f"to within {slack:g} in each cell"
         return Membership(
             family, True, f"{reason if known else ''} The witness gives it {how}.".strip(), witness
         )

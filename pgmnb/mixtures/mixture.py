@@ -49,7 +49,7 @@ class Mixture(Family):
 
     @classmethod
     def from_network(cls, network: Network, hidden: Name) -> "Mixture":
-        """A claw tree, in which every other variable has just the hidden parent, as a mixture of independence models."""
+        """A claw tree, whose other variables have just the hidden parent, as a mixture of independence models."""
         root = network[hidden]
         leaves = [cpd for cpd in network if cpd is not root]
         if (
@@ -161,7 +161,7 @@ class Mixture(Family):
     def guesses(self, p: Array) -> Iterator[dict[str, Any]]:
         parts: list[list[tuple[Any, dict[str, Any]]]] = [[(1, own)] for own in self.base.guesses(p)]
         if isinstance(self.base, Binomial):
-            parts += (_prony(p, r) for r in range(2, min(self.k, len(p) // 2) + 1))
+            parts += (_prony(p, size) for size in range(3, min(2 * self.k, len(p)) + 1))
         elif isinstance(self.base, Independence):
             parts += (
                 [(t.sum(), self.base.estimate(t)) for t in pieces if t.any()]
@@ -227,19 +227,17 @@ class Mixture(Family):
         return Ideal(self.cone, self.coordinates, [determinant if others else factor], 0, complete, reason)
 
 
-def _prony(p: Array, r: int) -> list[tuple[Any, dict[str, Any]]]:
-    """The r biases and weights with the first 2r moments of a binomial mixture."""
-    n = len(p) - 1
+def _prony(p: Array, size: int) -> list[tuple[Any, dict[str, Any]]]:
+    """Biases and weights with the first `size` moments of a binomial mixture. An odd size puts one bias at 0."""
+    n, (r, odd) = len(p) - 1, divmod(size, 2)
     moments = np.array(
-        [float(sum(p[i] * math.comb(i, j) for i in range(n + 1)) / math.comb(n, j)) for j in range(2 * r)]
+        [float(sum(p[i] * math.comb(i, j) for i in range(n + 1)) / math.comb(n, j)) for j in range(size)]
     )
-    index = np.add.outer(np.arange(r), np.arange(r))
+    index = odd + np.add.outer(np.arange(r), np.arange(r))
     thetas = np.linalg.eigvals(np.linalg.lstsq(moments[index], moments[index + 1])[0]).real.clip(0, 1)
-    weights = np.linalg.lstsq(np.vander(thetas, r, increasing=True).T, moments[:r])[0].clip(1e-300)
-    return [
-        (weight, {"theta": theta})
-        for weight, theta in zip((weights / weights.sum()).tolist(), thetas.tolist())
-    ]
+    thetas = np.sort([*thetas, *[0.0] * odd])
+    weights = np.linalg.lstsq(np.vander(thetas, size, increasing=True).T, moments)[0].clip(1e-300)
+    return [(w, {"theta": theta}) for w, theta in zip((weights / weights.sum()).tolist(), thetas.tolist())]
 
 
 def _rank_one_pieces(p: Array) -> Iterator[list[Array]]:

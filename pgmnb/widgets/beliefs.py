@@ -137,7 +137,9 @@ class Beliefs(View):
                 "span", (self.selected,), lambda: self._prior.get(self.selected) or self.posterior[variable]
             )
             low, high = (
-                (float(f"{end:.6g}") for end in found.span) if found.var else (found.mean - 1, found.mean + 1)
+                found.span
+                if found.sd > 1e-14 * abs(found.mean)
+                else (found.mean - 1 - abs(found.mean), found.mean + 1 + abs(found.mean))
             )
             step = 10 ** math.floor(math.log10((high - low) / 10))
             return {"range": [math.floor(low / step) * step, math.ceil(high / step) * step], "value": now}

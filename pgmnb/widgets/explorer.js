@@ -38,7 +38,7 @@ function channel(model) {
   };
 }
 
-const short = (value) => String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 5)));
+const short = (value) => String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : Math.min(15, 4 + Math.ceil(Math.log10(Math.abs(value)))))));
 
 function slider(label, name, [min, max], key, link, toEvent) {
   const step = 10 ** Math.floor(Math.log10((max - min) / 100 || 1));
