@@ -1,5 +1,6 @@
 """The real networks, against pyAgrum's reader and its inference."""
 
+import math
 import random
 import subprocess
 import sys
@@ -42,12 +43,11 @@ def test_posteriors_match_the_peer(data, name):
         assert posterior.log_evidence == approx(np.log(engine.evidenceProbability()), abs=1e-9)
 
 
-def test_the_mpe_of_alarm_matches_the_peer(data):
-    import pyagrum as gum
-
-    network = pg.load(data / "networks" / "alarm.bif")
-    best = gum.LazyPropagation(peer := to_pyagrum(network)).mpe()
-    assert network.prob(network.given().mpe()) == approx(peer.jointProbability(best))
+def test_the_mpe_matches_the_largest_cell_of_the_peers_joint(data):
+    network = pg.load(data / "networks" / "sachs.bif")
+    peer = to_pyagrum(network)
+    joint = math.prod((peer.cpt(node) for node in peer.nodes() - {0}), start=peer.cpt(0))
+    assert network.prob(network.given().mpe()) == approx(joint.max())
 
 
 def test_odd_state_names_and_double_precision(data):

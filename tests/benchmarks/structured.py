@@ -1,5 +1,6 @@
 """Structured CPDs: the diagnosis network, and growth with the number of parents."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -42,12 +43,13 @@ def diagnosis():
         "Largest gap",
     )
     network, causes = pg.examples.diagnosis(leaks=(1e-6, 1e-2), seed=5), [f"d{i}" for i in range(600)]
-    for patient in range(5):
+    for told, patient in itertools.product((False, True), range(5)):
         evidence = {f"f{100 * patient + i}": int(i < 12) for i in range(32)}
         peer, found = as_chains(network, evidence), []
 
         # Every link of an absent finding's chain is off. Telling pyAgrum so spares it those chains.
-        quiet = {name: 0 for name in peer.names() if evidence.get(name.split()[0]) == 0}
+        quiet = {name: 0 for name in peer.names() if told and evidence.get(name.split()[0]) == 0}
+        label = f"{patient + 1}" + ", links told" * told
 
         def answer(engine):
             engine.setEvidence(evidence | quiet)
@@ -63,9 +65,9 @@ def diagnosis():
         )
         if one := isolated(lambda: theirs(1), 20):
             best, gap = min(one, isolated(lambda: theirs(2), 20) or one)
-            compare(patient + 1, own, best, f"{gap:.0e}")
+            compare(label, own, best, f"{gap:.0e}")
         else:
-            row(patient + 1, show(own), "no answer", "", "")
+            row(label, show(own), "no answer", "", "")
 
     heading("Diagnosis: 18 positive and 500 negative findings", "Patient", "Time", "Peak memory")
     for patient in range(3):
