@@ -36,12 +36,14 @@ if TYPE_CHECKING:
     from pgmnb.display import draw, side_by_side
     from pgmnb.from_data import learn
     from pgmnb.mixtures import Binomial, Independence, Mixture, compare, family, latent_classes
+    from pgmnb.sem import SEM, iv, iv_bounds
     from pgmnb.widgets import explore, explore_independence
 
 __all__ = [
     "CLG",
     "CPD",
     "ICI",
+    "SEM",
     "Binomial",
     "ConditionalNetwork",
     "Continuous",
@@ -84,6 +86,8 @@ __all__ = [
     "explore",
     "explore_independence",
     "family",
+    "iv",
+    "iv_bounds",
     "jeffrey",
     "latent_classes",
     "leaf",
@@ -101,6 +105,9 @@ __all__ = [
 _LAZY = {
     "check": "course.exercises",
     "draw": "display",
+    "SEM": "sem",
+    "iv": "sem",
+    "iv_bounds": "sem",
     "Binomial": "mixtures",
     "Independence": "mixtures",
     "Mixture": "mixtures",

@@ -30,6 +30,8 @@ class Ideal(Displayable):
     `searched`. The equation that the probabilities sum to 1 is not counted.
     """
 
+    sums_to_one = True  # whether the coordinates are probabilities
+
     def __init__(
         self,
         cone: Cone,
@@ -97,7 +99,7 @@ class Ideal(Displayable):
             (own.context().from_dict({m: c}) * total ** int(degree - sum(m)) for m, c in own.terms()),
             0 * total,
         )
-        holds = self.cone.vanishes(uniform)
+        holds = self.cone.vanishes(uniform if self.sums_to_one else own)
         reason = (
             f"Substituting the parametrisation gives {'zero' if holds else 'a polynomial that is not zero'}."
         )
@@ -117,9 +119,11 @@ class Ideal(Displayable):
             raise not_found("The ideal", "coordinate", name, map(str, self.symbols))
         if not (kept := [i for i, symbol in enumerate(self.symbols) if str(symbol) not in gone]):
             raise ModelError("At least one coordinate must be left.")
-        return Ideal.of(
+        found = Ideal.of(
             Cone([self.cone.images[i] for i in kept]), [self.symbols[i] for i in kept], degree, seconds
         )
+        found.sums_to_one = self.sums_to_one
+        return found
 
     def violation(self, point: Array, tolerance: float) -> str | None:
         """A generator that is further from zero at this point than the tolerance can explain."""

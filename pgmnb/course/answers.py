@@ -212,4 +212,34 @@ EXERCISES = {
         "They are the 3 × 3 minors of the table laid out as a 4 × 4 matrix.",
         "What rank has that matrix at most?",
     ),
+    "11.3": Exercise(
+        -0.28,
+        "No variance is negative, so one factor cannot explain these scores.",
+        "Find A's squared loading first.",
+        [(1.28, "That is the squared loading. What is left of A's variance?")],
+    ),
+    "12.1": Exercise(
+        3,
+        "The instrument's own strength cancels in the ratio.",
+        "Which covariance is the other times the effect?",
+        [(1 / 3, "The ratio is upside down.")],
+    ),
+    "12.2": Exercise(
+        0,
+        "The confounding hides the harm exactly.",
+        "Change the parameter, and divide a covariance by a variance.",
+        [(-0.5, "That is the true effect, which regression does not find.")],
+    ),
+    "13.1": Exercise(
+        5,
+        "Weights multiply along a path, and paths add.",
+        "There are two directed paths.",
+        [(6, "That is the indirect effect alone.")],
+    ),
+    "13.2": Exercise(
+        5,
+        "Fifteen covariances, less five loadings and five noise variances.",
+        "Count the entries of Σ, and take away the model's dimension.",
+        [(4, "The factor's scale is not a parameter that Σ can see.")],
+    ),
 }

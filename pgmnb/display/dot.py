@@ -102,6 +102,12 @@ def digraph(scene: Scene) -> Digraph:
 
     fill(graph, ())
     for edge in scene.edges:
-        style = {"cut": "dotted", "trail": "bold"}.get(edge.style)
-        graph.edge(ids[edge.tail], ids[edge.head], graphviz.nohtml(_label(edge.label)) or None, style=style)
+        style = {"cut": "dotted", "trail": "bold", "both": "dashed"}.get(edge.style)
+        graph.edge(
+            ids[edge.tail],
+            ids[edge.head],
+            graphviz.nohtml(_label(edge.label)) or None,
+            style=style,
+            dir="both" if "both" in edge.style else None,
+        )
     return graph

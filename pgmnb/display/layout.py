@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 Point = tuple[float, float]
 Box = tuple[float, float, tuple[str, ...]]  # width, height and the groups around it
+_BOTH = " dir=both constraint=false minlen=3"
 LOCK = threading.Lock()  # Graphviz has global state
 
 
@@ -18,13 +19,13 @@ class Layout(NamedTuple):
     width: float
     height: float
     centres: list[Point]
-    splines: list[list[Point]]  # Bézier control points, and then the arrow's tip
+    splines: list[list[Point]]  # the tail's tip, the Bézier control points, and the head's tip
     groups: dict[tuple[str, ...], tuple[float, float, float, float]]
 
 
 @lru_cache(maxsize=128)
 def layout(
-    boxes: tuple[Box, ...], edges: tuple[tuple[int, int], ...], gap: float, apart: float, ordered: bool
+    boxes: tuple[Box, ...], edges: tuple[tuple[int, int, bool], ...], gap: float, apart: float, ordered: bool
 ) -> Layout:
     down = _run(boxes, edges, gap, apart, ordered, "TB")
     if down.width > 1500 and down.width > 3.5 * down.height:  # a wide fan reads better on its side
@@ -35,7 +36,7 @@ def layout(
 
 def _run(
     boxes: tuple[Box, ...],
-    edges: tuple[tuple[int, int], ...],
+    edges: tuple[tuple[int, int, bool], ...],
     gap: float,
     apart: float,
     ordered: bool,
@@ -55,7 +56,7 @@ def _run(
             f"subgraph cluster{groups.index(group[: k + 1])}{{margin=20;" for k in range(len(group))
         )
         lines.append(f"{opening}{i}[width={width / 72:.4f} height={height / 72:.4f}]{'}' * len(group)}")
-    lines += [f"{tail}->{head}[id={i}]" for i, (tail, head) in enumerate(edges)]
+    lines += [f"{tail}->{head}[id={i}{_BOTH * both}]" for i, (tail, head, both) in enumerate(edges)]
     with LOCK:
         drawn = json.loads(pygraphviz.AGraph(string="\n".join(lines) + "}").draw(format="json0", prog="dot"))
 
@@ -68,8 +69,11 @@ def _run(
     objects = {item["name"]: item for item in drawn.get("objects", ())}
     splines = {}
     for edge in drawn.get("edges", ()):
-        tip, *controls = map(point, edge["pos"].split())
-        splines[int(edge["id"])] = [*controls, tip]
+        words = edge["pos"].split()  # the tips come first, marked s and e
+        marked = [[word for word in words if word[0] == mark] for mark in "se"]
+        splines[int(edge["id"])] = list(
+            map(point, [*(marked[0] or words[1:2]), *(w for w in words if w[0] not in "se"), *marked[1]])
+        )
     frames = {}
     for i, group in enumerate(groups):
         left, bottom, right, top = map(float, objects[f"cluster{i}"]["bb"].split(","))

@@ -34,6 +34,16 @@ def render(plot: Plot) -> str:
             for i, y in enumerate(plot.lines.values())
             for colour, dashes in [_SERIES[i % len(_SERIES)]]
         ]
+        bands = [
+            axes.fill_between(
+                plot.x,
+                *edges,
+                color=theme.LIGHT["accent"],
+                alpha=0.7 * (i / len(plot.bands)) ** 2,
+                linewidth=0,
+            )
+            for i, edges in enumerate(plot.bands.values(), 1)
+        ]
         for point in plot.marks:
             axes.plot(*point, "o", color=theme.LIGHT["seen"])
         for name in set(plot.log) & {"x", "y"}:
@@ -48,8 +58,8 @@ def render(plot: Plot) -> str:
                 plot.x[::step], labels, rotation=50 * slanted, ha="right" if slanted else "center"
             )
         axes.grid(axis="y")
-        if len(lines) > 1:
-            axes.legend(lines, [shorten(name) for name in plot.lines])
+        if len(lines) > 1 or bands:
+            axes.legend([*lines, *bands], [shorten(name) for name in (*plot.lines, *plot.bands)])
         figure.savefig(file := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
     document = file.getvalue()[file.getvalue().index("<svg") :]
     document = re.sub(
@@ -68,5 +78,7 @@ def render(plot: Plot) -> str:
 @html.register
 def _plot(plot: Plot) -> str:
     return markup.block(
-        markup.image(render(plot), f"A plot of {', '.join(plot.lines)} against {plot.xlabel or 'x'}")
+        markup.image(
+            render(plot), f"A plot of {', '.join([*plot.lines, *plot.bands])} against {plot.xlabel or 'x'}"
+        )
     )

@@ -26,7 +26,13 @@ def render(scene: Scene, live: bool = False) -> str:
             room[end] = max(room[end], width(shorten(edge.label)))
     boxes = tuple((w, h, node.group) for w, (_, h), node in zip(room, sizes, scene.nodes))
     gap = 52 if labelled else 34 if len(scene.edges) < 150 else 56
-    placed = layout(boxes, tuple(edge[:2] for edge in scene.edges), gap, 70 if joins else 16, scene.ordered)
+    placed = layout(
+        boxes,
+        tuple((edge.tail, edge.head, "both" in edge.style) for edge in scene.edges),
+        gap,
+        70 if joins else 16,
+        scene.ordered,
+    )
     w, h = math.ceil(placed.width) + 2 * _MARGIN, math.ceil(placed.height) + 2 * _MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="pg" width="{w}" height="{h}" '
@@ -150,14 +156,13 @@ def _points(points: list[Point]) -> str:
 
 
 def _edge(edge: Edge, spline: list[Point]) -> str:
-    (x, y), tip = spline[-2:]
-    scale = (4.4 if edge.style == "trail" else 3.2) / (math.dist((x, y), tip) or 1)
-    dx, dy = (tip[0] - x) * scale, (tip[1] - y) * scale
-    return (
-        f'<g class="edge {edge.style}" data-head="{edge.head}"><path '
-        f'd="M{_points(spline[:1])}C{_points(spline[1:-1])}"/>'
-        f'<polygon points="{_points([(x - dy, y + dx), tip, (x + dy, y - dx)])}"/></g>'
-    )
+    arrows = ""
+    for (x, y), tip in [spline[-2:], *[spline[1::-1]] * ("both" in edge.style)]:
+        scale = (4.4 if "trail" in edge.style else 3.2) / (math.dist((x, y), tip) or 1)
+        dx, dy = (tip[0] - x) * scale, (tip[1] - y) * scale
+        arrows += f'<polygon points="{_points([(x - dy, y + dx), tip, (x + dy, y - dx)])}"/>'
+    path = f"M{_points(spline[1:2])}C{_points(spline[2:-1])}"
+    return f'<g class="edge {edge.style}" data-head="{edge.head}"><path d="{path}"/>{arrows}</g>'
 
 
 def _label_end(scene: Scene, edge: Edge) -> int:
@@ -165,7 +170,7 @@ def _label_end(scene: Scene, edge: Edge) -> int:
 
 
 def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
-    controls = spline[:-1]
+    controls = spline[1:-1]
     trace = [
         tuple(
             (1 - t) ** 3 * a + 3 * t * (1 - t) ** 2 * b + 3 * t * t * (1 - t) * c + t**3 * d
@@ -179,6 +184,8 @@ def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
     if scene.ordered and not shared:
         trace.reverse()
     reach = min(13 if shared and scene.ordered else 20, math.dist(trace[0], trace[-1]) / 2)
+    if "both" in edge.style:  # clear of the label of a directed edge beside it
+        reach = 0.62 * math.dist(trace[0], trace[-1])
     x, y = next(point for point in trace if math.dist(point, trace[0]) >= reach)
     label = shorten(edge.label)
     half = width(label) / 2 + 3

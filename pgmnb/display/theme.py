@@ -47,6 +47,7 @@ _SHAPES = """
 @ .was{{stroke-dasharray:3 2;vector-effect:non-scaling-stroke}}
 @ .observed .box,@ .intervened .box,@ .soft .box,@ .query .box{{stroke-width:2.2}}
 @ .trail path{{stroke-width:3}}
+@ .both path{{stroke-dasharray:5 3}}
 @ .cut{{opacity:.7}}
 @ .cut path{{stroke-dasharray:2 3}}
 @ .tick{{stroke-width:1.5}}

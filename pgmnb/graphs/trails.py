@@ -22,7 +22,7 @@ def active_trail(
     """
     import networkx as nx
 
-    if nx.is_d_separator(graph, set(x), set(y), set(z)):
+    if nx.is_directed_acyclic_graph(graph) and nx.is_d_separator(graph, set(x), set(y), set(z)):
         return None
     opens = {node for layer in nx.bfs_layers(graph.reverse(copy=False), list(z)) for node in layer}
     # A walker's state is its node, and whether it came down an edge to get there.
@@ -35,4 +35,6 @@ def active_trail(
             moves.add_edge((child, False), (parent, False))
         if child in opens:
             moves.add_edge((child, True), (parent, False))
+    if not nx.has_path(moves, "start", "end"):  # networkx takes no cycles, which a linear model may have
+        return None
     return [node for node, _ in nx.shortest_path(moves, "start", "end")[1:-1]]

@@ -49,7 +49,7 @@ class Dimension(int, Displayable):
     def __repr__(self) -> str:
         flag = f"; defective, as counting gives {self.expected}" * self.defective
         return (
-            f"dimension {int(self)}, from {count(self.parameters, 'parameter')}, in a simplex of "
+            f"dimension {int(self)}, from {count(self.parameters, 'parameter')}, in a space of "
             f"dimension {magnitude(self.ambient)}{flag}"
         )
 

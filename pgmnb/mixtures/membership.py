@@ -20,11 +20,9 @@ _MOST_PARAMETERS = 150
 class Membership(Verdict):
     """`witness` is the member of the family that gives the table, or the nearest that was found."""
 
-    def __init__(
-        self, family: Family, holds: bool | None, reason: str, witness: Family | None = None
-    ) -> None:
+    def __init__(self, family: Any, holds: bool | None, reason: str, witness: Any = None) -> None:
         answer = {True: "inside", False: "outside", None: "undecided"}[holds]
-        super().__init__(holds, f"The table, in {family.name}", answer, reason)
+        super().__init__(holds, f"Membership of {family.name}", answer, reason)
         self.witness = witness
 
 

@@ -188,9 +188,9 @@ def explore(
         model.require_numbers("The explorer")
         return Explorer(Beliefs.of(model, evidence, only))
     if hasattr(model, "at_random"):  # a family, whose symbols need values to start from
-        from pgmnb.widgets.families import InSimplex
-
         model = model.at_random(3)
-        if show is None and math.prod(model.shape) in (3, 4):
+        if show is None and math.prod(getattr(model, "shape", ())) in (3, 4):
+            from pgmnb.widgets.families import InSimplex
+
             return Explorer(InSimplex(model, None, only))
     return Explorer(View(model, show, only))

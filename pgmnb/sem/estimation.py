@@ -1,0 +1,175 @@
+"""Maximum likelihood for an SEM. Missing values use the full information likelihood, by EM."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr
+
+from pgmnb.core.errors import ModelError, count, listing
+from pgmnb.core.numbers import Array, is_number, show
+from pgmnb.learning.result import Fit
+from pgmnb.sem.model import SEM
+from pgmnb.sem.moments import Moments, read_covariance
+from pgmnb.sem.scoring import Scoring, invert
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SEMFit(Fit):
+    """`estimates` has a row for each edge. `residuals` are the sample covariances less the fitted ones.
+
+    A parameter that is not identified has no number, here or in `model`.
+    """
+
+    estimates: pd.DataFrame
+    residuals: pd.DataFrame
+    on_boundary: bool
+    chi2: float
+    df: int
+    cfi: float
+    tli: float
+    rmsea: float
+    srmr: float
+
+    @property
+    def p_value(self) -> float:
+        return float(chdtrc(self.df, self.chi2)) if self.df else math.nan
+
+    @property
+    def scores(self) -> dict[str, str]:
+        test = f"{self.chi2:.2f} on {self.df} df" + f", p = {show(self.p_value, 2)}" * bool(self.df)
+        indices = {"CFI": self.cfi, "TLI": self.tli, "RMSEA": self.rmsea, "SRMR": self.srmr}
+        return {"χ²": test, **{name: f"{value:.3f}" for name, value in indices.items()}, **super().scores}
+
+
+def _moments(model: SEM, data: Any, cov: Any, n: Any) -> Moments:
+    if (data is None) == (cov is None) or (cov is None) != (n is None):
+        raise ModelError("Give either a DataFrame of rows, or both cov= and n=.")
+    if cov is None:
+        return Moments.of(data, model.observed)
+    if not is_number(n) or not n > (m := len(model.observed)):
+        raise ModelError(f"Too few rows: n must be a number above {len(model.observed)}, not {n!r}.")
+    return Moments([(np.arange(m), float(n), np.zeros(m), read_covariance(cov, model.observed))])
+
+
+def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
+    moments, scoring = _moments(model, data, cov, n), Scoring(model)
+    best, mean, sample = moments.saturated(model.observed)
+    theta, converged, boundary = scoring.minimise(sample)
+    total, next_mean, completed = moments.expected(mean, scoring.sigma(theta))
+    history = [total]
+    while not moments.complete and (len(history) < 2 or history[-1] - history[-2] > 1e-10):
+        mean, (theta, converged, boundary) = next_mean, scoring.minimise(completed, theta)
+        total, next_mean, completed = moments.expected(mean, scoring.sigma(theta))
+        history.append(total)
+        if len(history) == 2000:
+            converged = False
+            break
+
+    _, omega, everything = scoring.matrices(theta)
+    sigma = everything[scoring.seen][:, scoring.seen]
+    covariance, open_, rank = invert(scoring.derivatives(theta, sigma)[1] * moments.n / 2)
+    if not moments.complete:
+        covariance = invert(_observed_information(scoring, moments, theta, mean))[0][
+            : len(theta), : len(theta)
+        ]
+    tight = scoring.tight(theta) if boundary else []
+    unknown = scoring.spread @ open_ > 0
+    values = np.where(unknown, np.nan, scoring.constant + scoring.spread @ theta)
+    at_edge = (
+        ~scoring.directed
+        & np.isin(scoring.i, edge := [model.index[v] for v in tight])
+        & np.isin(scoring.j, edge)
+    )
+    se = np.where(
+        unknown | at_edge | ~scoring.spread.any(axis=1),
+        np.nan,
+        np.sqrt(scoring.spread @ abs(covariance.diagonal())),
+    )
+    sd, noise = np.sqrt(everything.diagonal()), np.sqrt(np.maximum(omega.diagonal(), 1e-300))
+    i, j = scoring.i, scoring.j
+    standard = values * np.where(
+        scoring.directed, sd[i] / sd[j], np.where(i == j, 1 / sd[i] ** 2, 1 / noise[i] / noise[j])
+    )
+    columns = ["estimate", "se", "z", "p", "standardised"]
+    estimates = pd.DataFrame(
+        np.column_stack([values, se, values / se, 2 * ndtr(-abs(values / se)), standard]),
+        list(model.entries),
+        columns,
+    )
+
+    found = {name: value for name, value, lost in zip(model.free, theta.tolist(), open_) if not lost}
+    if data is not None and not open_.any() and "1" not in model.index:
+        intercepts = np.linalg.solve(scoring.matrices(theta)[0][scoring.seen][:, scoring.seen].T, mean)
+        found |= {f"1 -> {node}": value for node, value in zip(model.observed, intercepts.tolist())}
+    lacking = int(sum(own for seen, own, *_ in moments.patterns if len(seen) < len(mean)))
+    notes = [
+        f"{count(lacking, 'row')} of those used lack some values, and count by full information."
+    ] * bool(lacking)
+    notes += [f"{count(moments.empty, 'row')} with no value at all could add nothing."] * bool(moments.empty)
+    notes += [
+        f"The fit ended on the boundary: the errors of {listing(tight)} have no variance left, alone or together. "
+        "The model may be wrong, and the standard errors and χ² are not reliable."
+    ] * boundary
+
+    chi2, df = max(2 * (best - total), 0.0), len(mean) * (len(mean) + 1) // 2 - rank
+    null, null_df = _baseline(model, moments)
+    null_chi2, excess = 2 * (best - null), max(chi2 - df, 0.0)
+    scaled = ((sample - sigma) / np.sqrt(np.outer(sample.diagonal(), sample.diagonal())))[
+        np.triu_indices(len(mean))
+    ]
+    return SEMFit(
+        model=model._replace(_values=found),
+        log_likelihood=total,
+        n=moments.n,
+        n_parameters=rank + len(mean) * (not moments.complete),
+        history=tuple(history),
+        converged=converged,
+        uninformed=tuple(itertools.compress(model.entries, unknown)),
+        notes=tuple(notes),
+        maxima=(total,),
+        estimates=estimates,
+        residuals=pd.DataFrame(sample - sigma, index := pd.Index(model.observed), index),
+        on_boundary=boundary,
+        chi2=chi2,
+        df=df,
+        cfi=1 - excess / max(null_chi2 - null_df, excess, 1e-9) if df else 1.0,
+        tli=(null_chi2 / null_df - chi2 / df) / (null_chi2 / null_df - 1) if df and null_df else 1.0,
+        rmsea=math.sqrt(excess / df / moments.n) if df else 0.0,
+        srmr=math.sqrt(np.mean(scaled**2)),
+    )
+
+
+def _baseline(model: SEM, moments: Moments) -> tuple[float, int]:
+    """Independent variables, except that the pure predictors may covary, as in lavaan."""
+    m = len(model.observed)
+    effects, causes = {b for _, b in model.graph.directed}, {a for a, _ in model.graph.directed}
+    block = np.array([node in causes - effects for node in model.observed])
+    keep = np.outer(block, block) | np.eye(m, dtype=bool)
+    mean, sigma = moments.saturated(model.observed)[1:] if not moments.complete else moments.patterns[0][2:]
+    before = -math.inf
+    while (found := moments.expected(mean, sigma * keep))[0] - before > 1e-9 and not moments.complete:
+        before, mean, sigma = found
+    return found[0], int((~keep).sum()) // 2
+
+
+def _observed_information(scoring: Scoring, moments: Moments, theta: Array, mean: Array) -> Array:
+    """By differences of the score. The expected information would be wrong unless the gaps were pure chance."""
+
+    def score(point: Array) -> Array:
+        own, centre = np.split(point, [len(theta)])
+        _, filled, covariance = moments.expected(centre, sigma := scoring.sigma(own))
+        gradient = scoring.derivatives(own, covariance + np.outer(filled - centre, filled - centre))[0]
+        return moments.n * np.append(gradient / 2, np.linalg.solve(sigma, centre - filled))
+
+    sigma, point = scoring.sigma(theta), np.append(theta, mean)
+    steps = 1e-5 * np.append(
+        np.maximum(scoring.derivatives(theta, sigma)[1].diagonal(), 1e-200) ** -0.5, np.sqrt(sigma.diagonal())
+    )
+    found = np.array(
+        [(score(point + step) - score(point - step)) / (2 * step.sum()) for step in np.diag(steps)]
+    )
+    return np.asarray((found + found.T) / 2)

@@ -1,0 +1,139 @@
+"""From a table or a covariance matrix to what a Gaussian likelihood needs, with missing values kept."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pgmnb.core.errors import ModelError, did_you_mean, listing
+from pgmnb.core.numbers import Array
+from pgmnb.learning.data import as_frame, distinct_rows, find_columns, numbers
+
+
+def read_columns(data: Any, names: Sequence[str]) -> Array:
+    frame = as_frame(data)
+    found = find_columns(frame, dict.fromkeys(names))
+    for name in (name for name in names if name not in found):
+        raise ModelError(
+            f"The data has no column {name!r}.{did_you_mean(name, frame.columns)} Its columns are "
+            f"{listing(map(repr, frame.columns))}."
+        )
+    return np.array([numbers(found[name], "a linear model") for name in names]).T
+
+
+def read_covariance(matrix: Any, names: Sequence[str]) -> Array:
+    """In the order of `names`. A DataFrame is matched by its labels, and anything else by position."""
+    if isinstance(matrix, pd.DataFrame):
+        if len(matrix) == matrix.shape[1] and not isinstance(matrix.index, pd.RangeIndex):
+            matrix = matrix.rename(index=str, columns=str)
+            matrix = (
+                matrix.loc[list(matrix.columns)]
+                if set(matrix.index) == set(matrix.columns)
+                else matrix.iloc[:0]
+            )
+        if len(matrix) != matrix.shape[1]:
+            raise ModelError("A covariance matrix is square, with the same labels on its rows and columns.")
+        matrix = read_columns(pd.DataFrame(read_columns(matrix, names).T, columns=matrix.columns), names)
+    try:
+        values = np.array(matrix, dtype=float)
+    except (TypeError, ValueError):
+        raise ModelError("A covariance matrix must be a square table of numbers.") from None
+    if values.shape != (len(names),) * 2 or not np.isfinite(values).all():
+        raise ModelError(f"The covariance matrix needs a finite number for each pair of {listing(names)}.")
+    scale = np.sqrt(abs(np.outer(np.diag(values), np.diag(values))))
+    if (uneven := np.argwhere(abs(values - values.T) > 1e-9 * scale)).size:
+        raise ModelError(
+            f"The covariance matrix is not symmetric at {names[uneven[0][0]]}, {names[uneven[0][1]]}."
+        )
+    return require_spread(values, names, "The covariance matrix is not positive definite")
+
+
+def require_spread(covariance: Array, names: Sequence[str], problem: str) -> Array:
+    variances = np.diag(covariance)
+    if flat := [name for name, variance in zip(names, variances) if not variance > 0]:
+        raise ModelError(f"{problem}: {flat[0]} is constant, or its variance is not positive.")
+    values, vectors = np.linalg.eigh(covariance / np.sqrt(np.outer(variances, variances)))
+    if values[0] < 1e-11:
+        involved = listing(name for name, weight in zip(names, vectors[:, 0]) if abs(weight) > 0.01)
+        raise ModelError(
+            f"{problem}: {involved} are {'collinear' if values[0] > -1e-11 else 'correlated in an impossible way'}."
+        )
+    return covariance
+
+
+class Moments:
+    """For each pattern of present values: which they are, its count, its means and its covariance."""
+
+    def __init__(self, patterns: list[tuple[Array, float, Array, Array]], empty: int = 0) -> None:
+        self.patterns, self.empty, self.n = patterns, empty, sum(count for _, count, _, _ in patterns)
+        self.complete = len(patterns) == 1
+
+    @classmethod
+    def of(cls, data: Any, names: Sequence[str]) -> "Moments":
+        values = read_columns(data, names)
+        present = ~np.isnan(values)
+        if (fewest := present.sum(axis=0)).min() <= len(names):
+            raise ModelError(
+                f"Too few rows: {names[fewest.argmin()]} has {fewest.min()} values, and {len(names)} "
+                "variables need more."
+            )
+        if (flat := np.nanmax(values, axis=0) == np.nanmin(values, axis=0)).any():
+            raise ModelError(f"{names[flat.argmax()]} is constant.")
+        groups = [np.arange(len(values))]
+        if not present.all():
+            kinds = distinct_rows(list(present.T.astype(np.int8)), len(values))[1]
+            groups = np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])
+        patterns = []
+        for rows in groups:
+            if len(seen := np.flatnonzero(present[rows[0]])):
+                own = values[rows][:, seen]
+                centred = own - (mean := own.mean(axis=0))
+                patterns.append((seen, float(len(rows)), mean, centred.T @ centred / len(rows)))
+        return cls(patterns, int((~present.any(axis=1)).sum()))
+
+    def expected(self, mean: Array, sigma: Array) -> tuple[float, Array, Array]:
+        """The log-likelihood, and the means and covariance of the data once completed under these."""
+        total, shift, second = 0.0, np.zeros(len(mean)), np.zeros(sigma.shape)
+        for seen, count, own_mean, covariance in self.patterns:
+            block, gap = sigma[seen][:, seen], own_mean - mean[seen]
+            inverse, spread = np.linalg.inv(block), covariance + np.outer(gap, gap)
+            total -= (
+                count
+                / 2
+                * (len(seen) * math.log(2 * math.pi) + np.linalg.slogdet(block)[1] + np.vdot(inverse, spread))
+            )
+            fill = sigma[:, seen] @ inverse
+            shift += count / self.n * (fill @ gap)
+            second += count / self.n * (sigma + fill @ (spread - block) @ fill.T)
+        return float(total), mean + shift, second - np.outer(shift, shift)
+
+    def independent(self, m: int) -> tuple[Array, Array]:
+        """Each variable's own mean and variance."""
+        counts, sums, squares = np.zeros((3, m))
+        for seen, count, mean, _ in self.patterns:
+            counts[seen] += count
+            sums[seen] += count * mean
+        for seen, count, mean, covariance in self.patterns:
+            squares[seen] += count * (np.diag(covariance) + (mean - (sums / counts)[seen]) ** 2)
+        return sums / counts, squares / counts
+
+    def saturated(self, names: Sequence[str]) -> tuple[float, Array, Array]:
+        """The best log-likelihood of any normal distribution, with its means and covariance."""
+        if self.complete:
+            _, _, mean, sigma = self.patterns[0]
+            return (
+                self.expected(mean, require_spread(sigma, names, "The data cannot be fitted"))[0],
+                mean,
+                sigma,
+            )
+        mean, variances = self.independent(len(names))
+        sigma, before = np.diag(variances), -math.inf
+        for _ in range(5000):
+            total, mean, sigma = self.expected(mean, sigma)
+            require_spread(sigma, names, "The data cannot be fitted")
+            if total - before < 1e-10:
+                break
+            before = total
+        return total, mean, sigma
