@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import re
 from fractions import Fraction as F
 
 import networkx as nx
@@ -12,6 +13,7 @@ import sympy
 from pytest import approx
 
 import pgmnb as pg
+from pgmnb.display.svg import render
 from pgmnb.graphs import halftrek
 from pgmnb.sem.algebra import loose
 
@@ -106,9 +108,7 @@ def test_projection_keeps_the_covariance():
 
 def test_every_reference_ideal(data):
     listed = json.loads((data / "ideals.json").read_text())
-    models = [
-        m for m in listed["models"] if m["spec"]["family"] == "gaussian"
-    ]
+    models = [m for m in listed["models"] if m["spec"]["family"] == "gaussian"]
     assert len(models) > 10
     for known in models:
         spec = known["spec"]
@@ -230,3 +230,39 @@ def test_names_stay_text_in_every_display():
         page = shown._repr_html_()
         assert "<b>z" not in page
         assert "&lt;b&gt;z" in page
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_separators_against_every_subset(seed):
+    graph = random_sem(seed, 8).graph
+    model = pg.SEM(
+        graph.directed, "b" if seed % 2 else (), nodes=graph.nodes, bidirected=graph.bidirected[: seed % 4]
+    )
+    for x, y in (edge for edge in graph.directed[-4:] if "b" not in edge):
+
+        def subsets(pool):
+            return [set(s) for k in range(len(pool) + 1) for s in itertools.combinations(pool, k)]
+
+        back, cut = (model.graph.without(e) for e in ([e for e in graph.directed if e[0] == x], [(x, y)]))
+        valid = [
+            s for s in subsets(set(model.observed) - graph.below([x])) if not back.connection([x], [y], s)
+        ]
+        assert set(map(frozenset, model.adjustment_sets(x, y))) == {
+            frozenset(s) for s in valid if not any(t < s for t in valid)
+        }
+        pool, found = set(model.observed) - graph.below([y]) - {x}, dict(model.instruments(f"{x} -> {y}"))
+        for z in pool:
+            above = {v for v in pool - {z} if cut.below([v]) & {y, z}}
+            works = [
+                s for s in subsets(above) if not cut.connection([z], [y], s) and cut.connection([z], [x], s)
+            ]
+            assert set(found[z]) in works if works else z not in found
+
+
+def test_no_two_edge_labels_overlap():
+    for seed in range(10):
+        page = pg.draw(random_sem(seed).at_random(seed))
+        boxes = re.findall(r'<rect x="([-.\d]+)" y="([-.\d]+)" width="([.\d]+)" height="14"', render(page))
+        assert len(boxes) == len(page.edges)
+        for (x, y, w), (u, v, t) in itertools.combinations(np.array(boxes, float), 2):
+            assert abs(y - v) > 12 or x + w - 3 < u or u + t - 3 < x

@@ -34,7 +34,11 @@ def number(value: Number) -> str:
             for s in value.free_symbols
             if not re.fullmatch(r"[^\W_]+(_[^\W_]+)*", s.name)
         }
-        return f"${html.escape(sympy.latex(value, symbol_names=odd))}$"
+        for s in value.free_symbols:  # SymPy would run two words of a subscript together
+            if match := re.fullmatch(r"(lambda|omega|sigma)_([^\W_]+)_([^\W_]+)", s.name):
+                odd[s] = rf"\{match[1]}_{{\mathrm{{{match[2]},\,{match[3]}}}}}"
+        latex = sympy.latex(value, symbol_names=odd).replace(r"\frac", r"\dfrac")  # inline fractions are tiny
+        return f"${html.escape(latex)}$"
     if isinstance(value, tuple):
         return f"({', '.join(map(number, value[:MOST_COLUMNS]))}{', …' * (len(value) > MOST_COLUMNS)})"
     return escape(show(value)).replace("-", "−")

@@ -30,27 +30,33 @@ def render(scene: Scene, live: bool = False) -> str:
         boxes,
         tuple((edge.tail, edge.head, "both" in edge.style) for edge in scene.edges),
         gap,
-        70 if joins else 16,
+        70 if joins else 34 if labelled and not scene.ordered else 16,
         scene.ordered,
     )
-    w, h = math.ceil(placed.width) + 2 * _MARGIN, math.ceil(placed.height) + 2 * _MARGIN
+    taken = [(x, y, w / 2, h / 2) for (x, y), (w, h, _) in zip(placed.centres, boxes)]
+    labels = [
+        _edge_label(scene, edge, spline, taken)
+        for edge, spline in zip(scene.edges, placed.splines)
+        if edge.label
+    ]
+    left = math.floor(min([0, *(x - half for x, _, half, _ in taken[len(boxes) :])])) - _MARGIN
+    w = math.ceil(max([placed.width, *(x + half for x, _, half, _ in taken[len(boxes) :])])) + _MARGIN - left
+    h = math.ceil(placed.height) + 2 * _MARGIN
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="pg" width="{w}" height="{h}" '
-        f'viewBox="{-_MARGIN} {-_MARGIN} {w} {h}" role="{"group" if live else "img"}" '
+        f'viewBox="{left} {-_MARGIN} {w} {h}" role="{"group" if live else "img"}" '
         f'aria-label="{xml(scene.description)}">'
     ]
     if not live:
         parts.append(f"<style>{theme.diagram_css('.pg')}</style>")
-        parts.append(f'<rect class="ground" x="{-_MARGIN}" y="{-_MARGIN}" width="{w}" height="{h}"/>')
+        parts.append(f'<rect class="ground" x="{left}" y="{-_MARGIN}" width="{w}" height="{h}"/>')
     for group, (x, y, group_w, group_h) in placed.groups.items():
         parts.append(
             f'<g class="group"><rect x="{x:.1f}" y="{y:.1f}" width="{group_w:.1f}" height="{group_h:.1f}" rx="10"/>'
             f'<text x="{x + 8:.1f}" y="{y + 14:.1f}">{xml(shorten(group[-1], max(12, int(group_w / 7))))}</text></g>'
         )
     parts += [_edge(edge, spline) for edge, spline in zip(scene.edges, placed.splines)]
-    parts += [
-        _edge_label(scene, edge, spline) for edge, spline in zip(scene.edges, placed.splines) if edge.label
-    ]
+    parts += labels
     for i, (node, node_w, (_, node_h), (x, y)) in enumerate(zip(scene.nodes, room, sizes, placed.centres)):
         styles = " ".join(["node", *node.styles, *["plain"] * (not node.bars and not node.curve)])
         parts.append(
@@ -169,7 +175,10 @@ def _label_end(scene: Scene, edge: Edge) -> int:
     return edge.head if scene.ordered else edge.tail
 
 
-def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
+def _edge_label(
+    scene: Scene, edge: Edge, spline: list[Point], taken: list[tuple[float, float, float, float]]
+) -> str:
+    """`taken` has the centres and half sizes of what is already placed, and gains this label."""
     controls = spline[1:-1]
     trace = [
         tuple(
@@ -180,15 +189,25 @@ def _edge_label(scene: Scene, edge: Edge, spline: list[Point]) -> str:
         for t in (step / 24 for step in range(25))
     ]
     # In a tree, a label sits by the question's answer. Elsewhere it sits by the cause.
-    shared = sum(other.head == edge.head for other in scene.edges) > 1
+    fan = sum(other.head == edge.head for other in scene.edges)
+    shared = fan > 1
     if scene.ordered and not shared:
         trace.reverse()
     reach = min(13 if shared and scene.ordered else 20, math.dist(trace[0], trace[-1]) / 2)
     if "both" in edge.style:  # clear of the label of a directed edge beside it
         reach = 0.62 * math.dist(trace[0], trace[-1])
-    x, y = next(point for point in trace if math.dist(point, trace[0]) >= reach)
     label = shorten(edge.label)
     half = width(label) / 2 + 3
+    first = next(i for i, point in enumerate(trace) if math.dist(point, trace[0]) >= reach)
+    if not scene.ordered and "both" not in edge.style and fan <= 3:  # a wider fan is crowded by mid-edge
+        first = max(first, len(trace) // 2)
+    clear = (
+        (x, y)
+        for x, y in trace[first:] + trace[:first][::-1]
+        if all(abs(x - a) >= half + wide - 2 or abs(y - b) >= 6 + high for a, b, wide, high in taken)
+    )
+    x, y = next(clear, trace[first])
+    taken.append((x, y, half, 7))
     return (
         f'<g class="edge {edge.style}"><rect x="{x - half:.1f}" y="{y - 7:.1f}" '
         f'width="{2 * half:.1f}" height="14" rx="4"/>'

@@ -1,5 +1,6 @@
 """Maximum likelihood for an SEM. Missing values use the full information likelihood, by EM."""
 
+import contextlib
 import itertools
 import math
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from pgmnb.core.errors import ModelError, count, listing
+from pgmnb.core.errors import ModelError, TooLarge, count, listing
 from pgmnb.core.numbers import Array, is_number, show
 from pgmnb.learning.result import Fit
+from pgmnb.sem.algebra import loose
 from pgmnb.sem.model import SEM
 from pgmnb.sem.moments import Moments, read_covariance
 from pgmnb.sem.scoring import Scoring, invert
@@ -72,6 +74,9 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
     _, omega, everything = scoring.matrices(theta)
     sigma = everything[scoring.seen][:, scoring.seen]
     covariance, open_, rank = invert(scoring.derivatives(theta, sigma)[1] * moments.n / 2)
+    if open_.any():  # rounding can hide a parameter that moves only a little, and the exact Jacobian cannot
+        with contextlib.suppress(TooLarge):
+            open_ = open_ | loose(model).any(axis=0)
     if not moments.complete:
         covariance = invert(_observed_information(scoring, moments, theta, mean))[0][
             : len(theta), : len(theta)

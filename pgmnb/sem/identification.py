@@ -1,21 +1,18 @@
 """What the covariance matrix determines, before there are any data."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pgmnb.core.errors import ModelError, TooLarge, listing
+from pgmnb.core.errors import TooLarge, listing
 from pgmnb.core.numbers import Array
 from pgmnb.core.verdict import Verdict
 from pgmnb.graphs import halftrek
 from pgmnb.graphs.halftrek import Solution
 from pgmnb.graphs.mixed import MixedGraph
 from pgmnb.sem.model import SEM
-
-_MOST_SETS = 20_000
 
 
 def recover(graph: MixedGraph, solution: Solution, sigma: Array, solve: Callable[[Any, Any], Any]) -> Array:
@@ -157,54 +154,3 @@ def identify(model: SEM, edge: str | None) -> Identification:
         if not special and len(model.nodes) <= 12 and halftrek.is_infinite_to_one(graph):
             reason += " The half-trek criterion also finds too few equations."
     return Identification(model, edge, answers, reason, solution)
-
-
-def _subsets(model: SEM, graph: MixedGraph, barred: set[str], ends: set[str]) -> Iterator[tuple[str, ...]]:
-    """Smallest first. Only ancestors of the ends can be needed to block a path."""
-    pool = [v for v in model.observed if v not in barred and not ends.isdisjoint(graph.below([v]))]
-    every = itertools.chain.from_iterable(itertools.combinations(pool, size) for size in range(len(pool) + 1))
-    if 2 ** len(pool) > _MOST_SETS:
-        raise TooLarge(
-            f"There are {len(pool)} candidates to condition on, and their subsets are searched for up to 14."
-        )
-    return every
-
-
-def _acyclic(model: SEM) -> MixedGraph:
-    if not model.graph.acyclic:
-        raise ModelError(
-            "Instruments and adjustment sets are found in acyclic graphs. identify() takes cycles."
-        )
-    return model.graph
-
-
-def instruments(model: SEM, edge: str) -> list[tuple[str, tuple[str, ...]]]:
-    directed, *ends = model.entries[edge]
-    x, y = (model.nodes[end] for end in ends)
-    if not directed or not model.hidden.isdisjoint((x, y)):
-        raise ModelError(f"Instruments are for a directed edge between observed variables, unlike {edge}.")
-    cut, barred, found = _acyclic(model).without([(x, y)]), model.graph.below([y]) | {x}, []
-    for z in (
-        z
-        for z in model.observed
-        if z not in barred and (z, y) not in cut.directed and z not in cut.siblings(y)
-    ):
-        sets = _subsets(model, cut, barred | {z}, {y, z})
-        if (
-            given := next(
-                (w for w in sets if not cut.connection([z], [y], w) and cut.connection([z], [x], w)), None
-            )
-        ) is not None:
-            found.append((z, given))
-    return found
-
-
-def adjustment_sets(model: SEM, x: str, y: str) -> list[tuple[str, ...]]:
-    if x == y or not model.hidden.isdisjoint((x, y)):
-        raise ModelError("Adjustment is between two different observed variables.")
-    back = _acyclic(model).without([edge for edge in model.graph.directed if edge[0] == x])
-    found: list[tuple[str, ...]] = []
-    for given in _subsets(model, back, model.graph.below([x]) | {y}, {x, y}):
-        if not any(set(known) <= set(given) for known in found) and not back.connection([x], [y], given):
-            found.append(given)
-    return found

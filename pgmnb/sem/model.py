@@ -351,29 +351,9 @@ class SEM(Frozen, Drawable):
 
     def project(self) -> "SEM":
         """The SEM on the observed variables with the same covariance. Its values are formulas in this one's."""
-        graph = self.graph.projected(self.hidden)
-        if any(a == b for a, b in graph.directed):
-            raise ModelError("A cycle runs through hidden variables alone, which has no projection.")
-        seen = [self.index[node] for node in self.observed]
-        cut = SEM(
-            [e for e in self.graph.directed if e[0] in self.hidden],
-            nodes=self.nodes,
-            bidirected=self.graph.bidirected,
-        )
-        through = cut._replace(_values={name: self.value(name) for name in cut.entries})._total()[:, seen]
-        step, omega = (
-            np.array(m, dtype=object if self.unset else float) for m in (self.coefficients, self.errors)
-        )
-        through = np.array(through, dtype=step.dtype)
-        matrices = {True: step[seen] @ through, False: through.T @ omega @ through}
-        found = SEM(graph.directed, nodes=graph.nodes, bidirected=graph.bidirected)
-        values = {name: matrices[directed][i, j] for name, (directed, i, j) in found.entries.items()}
-        if not self.unset and "1" not in self.index:
-            shifts = [self._values.get(f"1 -> {node}", 0.0) for node in self.nodes] @ through
-            values |= {f"1 -> {node}": shift for node, shift in zip(self.observed, shifts) if shift}
-        return found._replace(
-            _values={name: number(v.expand() if is_symbolic(v) else v, name) for name, v in values.items()}
-        )
+        from pgmnb.sem.projection import project
+
+        return project(self)
 
     # Before any data
 
@@ -384,14 +364,14 @@ class SEM(Frozen, Drawable):
         return identify(self, None if edge is None else self.edge(edge))
 
     def instruments(self, edge: str) -> list[tuple[str, tuple[str, ...]]]:
-        """Each instrument for a directed edge, with the fewest variables to condition on."""
-        from pgmnb.sem.identification import instruments
+        """Each instrument for a directed edge, with a minimal set to condition on."""
+        from pgmnb.sem.separators import instruments
 
         return instruments(self, self.edge(edge))
 
     def adjustment_sets(self, cause: Any, outcome: Any) -> list[tuple[str, ...]]:
         """The minimal sets of observed variables that block every back door from the cause to the outcome."""
-        from pgmnb.sem.identification import adjustment_sets
+        from pgmnb.sem.separators import adjustment_sets
 
         return adjustment_sets(self, *self.names(cause), *self.names(outcome))
 

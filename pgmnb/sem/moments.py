@@ -1,7 +1,9 @@
 """From a table or a covariance matrix to what a Gaussian likelihood needs, with missing values kept."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -93,21 +95,52 @@ class Moments:
                 patterns.append((seen, float(len(rows)), mean, centred.T @ centred / len(rows)))
         return cls(patterns, int((~present.any(axis=1)).sum()))
 
-    def expected(self, mean: Array, sigma: Array) -> tuple[float, Array, Array]:
-        """The log-likelihood, and the means and covariance of the data once completed under these."""
-        total, shift, second = 0.0, np.zeros(len(mean)), np.zeros(sigma.shape)
-        for seen, count, own_mean, covariance in self.patterns:
-            block, gap = sigma[seen][:, seen], own_mean - mean[seen]
-            inverse, spread = np.linalg.inv(block), covariance + np.outer(gap, gap)
-            total -= (
-                count
-                / 2
-                * (len(seen) * math.log(2 * math.pi) + np.linalg.slogdet(block)[1] + np.vdot(inverse, spread))
+    @cached_property
+    def _batches(self) -> list[list[Array]]:
+        """The patterns, grouped by how many values they lack, as a few weighted rows with the same moments."""
+        size = 1 + max(seen[-1] for seen, *_ in self.patterns)
+        groups: dict[int, list[Any]] = defaultdict(list)
+        for seen, count, mean, covariance in self.patterns:
+            sd = np.sqrt(covariance.diagonal()) + 1e-150
+            values, vectors = np.linalg.eigh(covariance / sd / sd[:, None])
+            spread = (vectors * np.sqrt(abs(values))).T[values > 1e-13] * sd
+            rows = np.zeros((1 + len(spread), size))
+            rows[:, seen] = np.vstack([mean, spread])
+            own = groups[len(seen)]
+            own.append(
+                (
+                    rows,
+                    np.full(len(rows), len(own)),
+                    np.arange(len(rows)) == 0,
+                    [np.delete(np.arange(size), seen)],
+                    [count],
+                )
             )
-            fill = sigma[:, seen] @ inverse
-            shift += count / self.n * (fill @ gap)
-            second += count / self.n * (sigma + fill @ (spread - block) @ fill.T)
-        return float(total), mean + shift, second - np.outer(shift, shift)
+        return [list(map(np.concatenate, zip(*own))) for own in groups.values()]
+
+    def expected(self, mean: Array, sigma: Array) -> tuple[float, Array, Array]:
+        """The log-likelihood, and the means and covariance of the data once completed under these.
+
+        Working from the precision matrix, each pattern inverts only the block of what it lacks.
+        """
+        precision, (shift, products, doubt) = np.linalg.inv(sigma), (0 * mean, 0 * sigma, 0 * sigma)
+        total = self.n * np.linalg.slogdet(sigma)[1]
+        for rows, owner, is_mean, lacking, counts in self._batches:
+            pairs, gaps = (
+                (lacking[:, :, None], lacking[:, None]),
+                (np.arange(len(rows))[:, None], lacking[owner]),
+            )
+            conditional, filled = np.linalg.inv(precision[pairs]), rows - np.outer(is_mean, mean)
+            filled[gaps] = 0
+            filled[gaps] = -np.einsum("rij,rj->ri", conditional[owner], (filled @ precision)[gaps])
+            shift += counts @ filled[is_mean] / self.n
+            products += filled.T * counts[owner] @ filled
+            np.add.at(doubt, pairs, counts[:, None, None] * conditional)
+            total += counts @ (
+                (len(mean) - lacking.shape[1]) * math.log(2 * math.pi) - np.linalg.slogdet(conditional)[1]
+            )
+        covariance = (products + doubt) / self.n - np.outer(shift, shift)
+        return -float(total + np.vdot(precision, products)) / 2, mean + shift, (covariance + covariance.T) / 2
 
     def independent(self, m: int) -> tuple[Array, Array]:
         """Each variable's own mean and variance."""
