@@ -205,7 +205,7 @@ def test_symbols_in_a_formula_out(ab):
     network = ab.with_parameters({"A.p": p, "B.p[A=1]": q})
     posterior = network.given(B=1)
     assert sympy.simplify(posterior["A"][1] - 10 * p * q / (10 * p * q + 1 - p)) == 0
-    assert not posterior["A"][1].atoms(sympy.Float) and r"\frac" in posterior["A"]._repr_html_()
+    assert not posterior["A"][1].atoms(sympy.Float) and r"\dfrac" in posterior["A"]._repr_html_()
     assert "<img" in posterior._repr_html_()
     with raises(pg.ModelError, match="symbol"):
         posterior.mpe()

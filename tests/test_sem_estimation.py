@@ -156,3 +156,9 @@ def test_a_table_as_people_save_it(rows):
     untidy = rows.map(lambda x: f" {x!r} ").rename(columns={"x": "x "})[["y", "z", "x "]]
     assert pg.iv(untidy, **ROLES).estimate == approx(pg.iv(rows, **ROLES).estimate)
     assert INSTRUMENT.fit(untidy).log_likelihood == approx(INSTRUMENT.fit(rows).log_likelihood)
+
+
+def test_the_baseline_is_nested_in_the_model(data):
+    frame = pd.read_csv(data / "tables" / "political_democracy.csv")
+    fit = pg.SEM.from_lavaan("y1 ~ x1 + x2 + x3; x1 ~~ x2").fit(frame)
+    assert fit.cfi == approx(0.5730741, abs=1e-6)  # from lavaan 0.6.14

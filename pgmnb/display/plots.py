@@ -22,6 +22,7 @@ def render(plot: Plot) -> str:
         **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon", "text.parse_math"], False),
         "axes.edgecolor": theme.LIGHT["border"],
         "grid.color": theme.LIGHT["track"],
+        "axes.axisbelow": True,
         "font.size": 9,
         "svg.fonttype": "none",
         "svg.hashsalt": "pgmnb",

@@ -53,7 +53,8 @@ def render(scene: Scene, live: bool = False) -> str:
     for group, (x, y, group_w, group_h) in placed.groups.items():
         parts.append(
             f'<g class="group"><rect x="{x:.1f}" y="{y:.1f}" width="{group_w:.1f}" height="{group_h:.1f}" rx="10"/>'
-            f'<text x="{x + 8:.1f}" y="{y + 14:.1f}">{xml(shorten(group[-1], max(12, int(group_w / 7))))}</text></g>'
+            f'<text x="{x + 8:.1f}" y="{y + group_h - 7:.1f}">'
+            f"{xml(shorten(group[-1], max(12, int(group_w / 7))))}</text></g>"
         )
     parts += [_edge(edge, spline) for edge, spline in zip(scene.edges, placed.splines)]
     parts += labels

@@ -149,10 +149,12 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
 
 
 def _baseline(model: SEM, moments: Moments) -> tuple[float, int]:
-    """Independent variables, except that the pure predictors may covary, as in lavaan."""
+    """Independent variables, except that the pure predictors covary if they all do in the model."""
     m = len(model.observed)
     effects, causes = {b for _, b in model.graph.directed}, {a for a, _ in model.graph.directed}
-    block = np.array([node in causes - effects for node in model.observed])
+    pure = causes - effects - model.hidden
+    joined = all(pure - {node} <= set(model.graph.siblings(node)) for node in pure)
+    block = np.array([joined and node in pure for node in model.observed])
     keep = np.outer(block, block) | np.eye(m, dtype=bool)
     mean, sigma = moments.saturated(model.observed)[1:] if not moments.complete else moments.patterns[0][2:]
     before = -math.inf
