@@ -275,13 +275,13 @@ def numbers(series: pd.Series, owner: object) -> Array:
         raise ModelError(
             f"Column {series.name!r} holds {series.dtype} values, and {owner} needs real numbers."
         )
-    blank = series.isna().to_numpy()
     if series.dtype.kind not in "fiub":
         text = series.astype(str).str.strip()
-        blank = blank | (text == "").to_numpy()
+        blank = series.isna().to_numpy() | (text == "").to_numpy()
         values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
     else:
-        values = series.to_numpy(float, na_value=np.nan)
+        values = np.asarray(series.array, float)
+        blank = np.isnan(values)
     if (wrong := np.flatnonzero(~np.isfinite(values) & ~blank)).size:
         row = series.iloc[wrong[:1]]
         raise ModelError(

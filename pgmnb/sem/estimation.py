@@ -18,6 +18,8 @@ from pgmnb.sem.model import SEM
 from pgmnb.sem.moments import Moments, read_covariance
 from pgmnb.sem.scoring import Scoring, invert
 
+_COLUMNS = pd.Index(["estimate", "se", "z", "p", "standardised"])
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SEMFit(Fit):
@@ -99,11 +101,10 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
     standard = values * np.where(
         scoring.directed, sd[i] / sd[j], np.where(i == j, 1 / sd[i] ** 2, 1 / noise[i] / noise[j])
     )
-    columns = ["estimate", "se", "z", "p", "standardised"]
     estimates = pd.DataFrame(
         np.column_stack([values, se, values / se, 2 * ndtr(-abs(values / se)), standard]),
         list(model.entries),
-        columns,
+        _COLUMNS.copy(),
     )
 
     found = {name: value for name, value, lost in zip(model.free, theta.tolist(), open_) if not lost}

@@ -25,6 +25,11 @@ def invert(information: Array) -> tuple[Array, Array, int]:
     return part / values[solid] @ part.T, (vectors[:, ~solid] ** 2).sum(axis=1) > 1e-8, int(solid.sum())
 
 
+def _log_det(matrix: Array) -> float:
+    """It raises unless the matrix is positive definite. SciPy's LAPACK would wake a second pool of threads."""
+    return 2 * float(np.log(np.linalg.cholesky(matrix).diagonal()).sum())
+
+
 class Scoring:
     def __init__(self, model: SEM) -> None:
         self.model, self.size = model, len(model.nodes)
@@ -36,35 +41,33 @@ class Scoring:
             if name in model.leader:
                 self.spread[row, column[model.leader[name]]] = 1
         self.half = np.where(self.i == self.j, 0.5, 1)
-        self.seen = [model.index[node] for node in model.observed]
+        self.seen = np.array([model.index[node] for node in model.observed])
+        self._places, self._identity = (directed, self.i, self.j), np.eye(self.size)
+        self._last: tuple[Array, tuple[Array, Array, Array, Array]] | None = None
         self.noisy = [i for i, v in enumerate(model.nodes) if model.fixed.get(f"{v} <-> {v}", 1)]
+
+    def _at(self, theta: Array) -> tuple[Array, Array, Array, Array]:
+        """Kept for the last point, at which the loss and then the derivatives are wanted."""
+        if self._last is None or self._last[0] is not theta:
+            both = np.zeros((2, self.size, self.size))
+            both[self._places] = (self.constant + self.spread @ theta) * self.half
+            omega, total = both[0] + both[0].T, np.linalg.inv(self._identity - both[1])
+            sigma = total.T @ omega @ total
+            self._last = theta, (total, omega, sigma, sigma.take(self.seen, 0).take(self.seen, 1))
+        return self._last[1]
 
     def matrices(self, theta: Array) -> tuple[Array, Array, Array]:
         """(I − Λ)⁻¹, Ω, and Σ over all the variables."""
-        both = np.zeros((2, self.size, self.size))
-        both[self.directed * 1, self.i, self.j] = (self.constant + self.spread @ theta) * self.half
-        omega, total = both[0] + both[0].T, np.linalg.inv(np.eye(self.size) - both[1])
-        return total, omega, total.T @ omega @ total
+        return self._at(theta)[:3]
 
     def sigma(self, theta: Array) -> Array:
-        return np.asarray(self.matrices(theta)[2][self.seen][:, self.seen])
+        return self._at(theta)[3]
 
     def loss(self, theta: Array, sample: Array, barrier: float = 0) -> float:
         try:
-            _, omega, sigma = self.matrices(theta)
-            sigma = sigma[self.seen][:, self.seen]
-            value = 2 * np.log(np.linalg.cholesky(sigma).diagonal()).sum() + np.vdot(
-                np.linalg.inv(sigma), sample
-            )
-            return float(
-                value
-                - (
-                    barrier
-                    and 2
-                    * barrier
-                    * np.log(np.linalg.cholesky(omega[self.noisy][:, self.noisy]).diagonal()).sum()
-                )
-            )
+            _, omega, _, sigma = self._at(theta)
+            value = _log_det(sigma) + np.vdot(np.linalg.inv(sigma), sample)
+            return float(value - barrier * _log_det(omega[self.noisy][:, self.noisy]) if barrier else value)
         except np.linalg.LinAlgError:
             return math.inf
 
@@ -76,12 +79,10 @@ class Scoring:
         return 2 * np.vecdot(aw @ residual, bw) @ self.spread, self.spread.T @ information @ self.spread
 
     def derivatives(self, theta: Array, sample: Array, barrier: float = 0) -> tuple[Array, Array]:
-        total, omega, sigma = self.matrices(theta)
-        total, sigma = total[:, self.seen], sigma[:, self.seen]
-        a = np.where(self.directed[:, None], sigma[self.i], total[self.i])
-        gradient, information = self._terms(
-            a, total[self.j], np.linalg.inv(sigma[self.seen]), sigma[self.seen] - sample
-        )
+        total, omega, everything, sigma = self._at(theta)
+        both = np.array([total, everything]).take(self.seen, 2)
+        a, b = both[self._places[:2]], both[0].take(self.j, 0)
+        gradient, information = self._terms(a, b, np.linalg.inv(sigma), sigma - sample)
         if barrier:
             unit, inner = np.eye(self.size)[:, self.noisy], omega[self.noisy][:, self.noisy]
             slope, bend = self._terms(
@@ -101,7 +102,7 @@ class Scoring:
                 )
                 / scale
             )
-            if (promised := gradient @ step) < 1e-14:
+            if (promised := gradient @ step) < 1e-12:
                 return theta - step * (not barrier), True
             for shrink in range(40):
                 if (
@@ -145,8 +146,10 @@ class Scoring:
         proxy = np.eye(self.size)[:, self.seen]
         pending = [model.index[node] for node in model.nodes if node in model.hidden]
         for i in pending * len(pending):
+            if proxy[i].any():
+                continue
             edges = [k for k in np.flatnonzero(self.directed & (self.i == i)) if proxy[self.j[k]].any()]
-            if edges and not proxy[i].any():
+            if edges:
                 k = next((k for k in edges if self.constant[k]), edges[0])
                 own, node = proxy[self.j[k]], model.nodes[i]
                 proxy[i] = own / (

@@ -22,7 +22,7 @@ cat(median(replicate(5, system.time(sem(text, rows))[["elapsed"]])))
 """
 
 
-def fits(name, text, frame):
+def fits(name, text, frame, repeats=1):
     def theirs():
         model = semopy.Model(text)
         model.fit(frame)
@@ -40,8 +40,13 @@ def fits(name, text, frame):
                 check=True,
             ).stdout
         )
-    best, peer = min((median_seconds(theirs, 3), "semopy"), (lavaan, "lavaan"))
-    compare(name, median_seconds(lambda: pg.SEM.from_lavaan(text).fit(frame), 9), best, peer)
+    # Turn about, so that a slow spell of the machine falls on both.
+    turns = [
+        (median_seconds(lambda: pg.SEM.from_lavaan(text).fit(frame), 3), median_seconds(theirs, 3))
+        for _ in range(repeats)
+    ]
+    ours, other = np.median(turns, axis=0)
+    compare(name, ours, *min((other, "semopy"), (lavaan, "lavaan")))
 
 
 def run():
@@ -50,6 +55,7 @@ def run():
         "Political Democracy, from text to standard errors",
         DEMOCRACY,
         pd.read_csv(DATA / "tables" / "political_democracy.csv"),
+        25,
     )
     lines = [f"f{k} =~ " + " + ".join(f"v{10 * k + i}" for i in range(10)) for k in range(10)]
     text = "\n".join(lines + [f"f{k + 1} ~ f{k}" for k in range(9)])
