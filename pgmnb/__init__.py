@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pgmnb.core.densities import Density
 from pgmnb.core.distributions import Distribution, Joint
-from pgmnb.core.errors import FormatError, ImpossibleEvidence, ModelError, PgmnbError, TooLarge
+from pgmnb.core.errors import CheckFailed, FormatError, ImpossibleEvidence, ModelError, PgmnbError, TooLarge
 from pgmnb.core.limits import memory_limit, set_memory_limit
 from pgmnb.core.parameters import Interval, Parameter, Simplex
 from pgmnb.core.plots import plot
@@ -32,6 +32,7 @@ from pgmnb.network import Network
 
 if TYPE_CHECKING:
     from pgmnb import examples
+    from pgmnb.checks.expectation import expect
     from pgmnb.course.exercises import check
     from pgmnb.display import draw, side_by_side
     from pgmnb.from_data import learn
@@ -45,6 +46,7 @@ __all__ = [
     "ICI",
     "SEM",
     "Binomial",
+    "CheckFailed",
     "ConditionalNetwork",
     "Continuous",
     "Density",
@@ -83,6 +85,7 @@ __all__ = [
     "compare",
     "draw",
     "examples",
+    "expect",
     "explore",
     "explore_independence",
     "family",
@@ -104,6 +107,7 @@ __all__ = [
 # These load on first use, so that `import pgmnb` needs nothing but NumPy.
 _LAZY = {
     "check": "course.exercises",
+    "expect": "checks.expectation",
     "draw": "display",
     "SEM": "sem",
     "iv": "sem",

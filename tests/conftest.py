@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,13 @@ def memory():
     """Set the memory limit for one test."""
     yield pg.set_memory_limit
     pg.set_memory_limit(None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Binder promises 1 GB, so every cell of every notebook must leave its kernel's peak under that."""
+    result = yield
+    kernel = getattr(item.parent, "kernel", None)
+    if kernel and (status := Path(f"/proc/{kernel.km.provisioner.pid}/status")).exists():
+        assert int(re.search(r"VmHWM:\s*(\d+) kB", status.read_text())[1]) < 800_000
+    return result

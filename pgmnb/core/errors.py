@@ -35,6 +35,10 @@ class FormatError(PgmnbError, ValueError):
     """A file cannot be read or written as asked."""
 
 
+class CheckFailed(PgmnbError, AssertionError):
+    """An answer did not pass `expect`."""
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Join the first few items with commas, and count the rest.
 

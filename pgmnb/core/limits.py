@@ -12,20 +12,21 @@ from pgmnb.core.errors import ModelError, TooLarge
 TABLE_ENTRIES = 2**25  # 256 MB of floats; the largest published tables have well under a million
 SAMPLE = "Call estimate() on the posterior for an approximate answer by likelihood weighting."
 _ALWAYS_FREE = 2**24  # below this, asking the system would cost more than the query
-_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
+_UNITS = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 _chosen: int | None = None
 
 
 def set_memory_limit(limit: int | str | None) -> None:
     """Set the memory that one query may take: bytes, text such as "8 GB", or None for the default."""
     global _chosen
-    if limit is None:
-        _chosen = None
-        return
-    match = re.fullmatch(r"(\d+(?:\.\d*)?(?:e\+?\d+)?) *([kmgt]?b|)", str(limit).strip().lower())
+    _chosen = None if limit is None else read_bytes(limit)
+
+
+def read_bytes(limit: int | str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d*)?(?:e\+?\d+)?) *([kmgt]?)b?", str(limit).strip().lower())
     if not match or not float(match[1]):
         raise ModelError(f"A memory limit is a positive number of bytes, or text like '8 GB', not {limit!r}.")
-    _chosen = int(float(match[1]) * _UNITS[match[2]])
+    return int(float(match[1]) * _UNITS[f"{match[2]}b"])
 
 
 def memory_limit() -> int:

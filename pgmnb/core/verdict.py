@@ -22,4 +22,4 @@ class Verdict(Displayable):
         return hash(self.holds)
 
     def __repr__(self) -> str:
-        return f"{self.claim}: {self.answer}. {self.reason}"
+        return f"{self.claim}: {self.answer}. {self.reason}".strip()

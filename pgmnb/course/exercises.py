@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from pgmnb.checks.expectation import Expectation
+from pgmnb.checks.meaning import meaning
 from pgmnb.core.errors import not_found
 from pgmnb.core.verdict import Verdict
 from pgmnb.course.answers import EXERCISES
-from pgmnb.course.matching import matches
 
 
 def check(exercise: str, answer: Any) -> Verdict:
@@ -18,10 +19,10 @@ def check(exercise: str, answer: Any) -> Verdict:
         return Verdict(
             None, claim, "not answered yet", "Replace ... with your answer, and run the cell again."
         )
-    if not matches(answer, expected() if callable(expected) else expected):
-        return Verdict(
-            False, claim, "not yet", next((text for wrong, text in mistakes if matches(answer, wrong)), hint)
-        )
+    if fault := Expectation.of(expected() if callable(expected) else expected, hint, mistakes).fault(
+        meaning(answer)
+    ):
+        return Verdict(False, claim, "not yet", fault)
     if form and (fault := form(answer)):
         return Verdict(False, claim, "nearly", fault)
     return Verdict(True, claim, "right", why)

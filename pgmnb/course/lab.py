@@ -21,10 +21,11 @@ def course_notebooks() -> Path:
 
 def copy_notebooks(folder: Path) -> list[Path]:
     """Copy the notebooks that `folder` lacks. A file that is there is never touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    copied = []
-    for source in sorted(course_notebooks().glob("*.ipynb")):
-        if not os.path.lexists(target := folder / source.name):
+    copied, course = [], course_notebooks()
+    # The masters are one folder further down, and stay there.
+    for source in sorted([*course.glob("*.ipynb"), *course.glob("assignments/[!.]*.*")]):
+        if not os.path.lexists(target := folder / source.relative_to(course)):
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
             copied.append(target)
     return copied

@@ -1,4 +1,7 @@
-"""Run notebooks and store their outputs: `uv run python -m tests.tools.refresh_notebooks [FILE ...]`."""
+"""Store the notebooks' outputs, and release the masters.
+
+`uv run python -m tests.tools.refresh_notebooks [FILE ...]`
+"""
 
 import sys
 from pathlib import Path
@@ -6,7 +9,11 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from pgmnb.course.cli import main
+
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+MASTERS = sorted(NOTEBOOKS.glob("assignments/masters/*.ipynb"))
+SHOWN = [*sorted(NOTEBOOKS.glob("*.ipynb")), *MASTERS]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -25,5 +32,7 @@ def refresh(path):
 
 
 if __name__ == "__main__":
-    for file in map(Path, sys.argv[1:] or sorted(NOTEBOOKS.glob("*.ipynb"))):
+    for file in map(Path, sys.argv[1:] or SHOWN):
         refresh(file)
+        if file.resolve() in MASTERS and main(["release", str(file), "-o", str(NOTEBOOKS / "assignments")]):
+            sys.exit(1)
