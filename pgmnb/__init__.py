@@ -25,7 +25,7 @@ from pgmnb.cpds.scores import Logistic, Softmax
 from pgmnb.cpds.table import Table
 from pgmnb.cpds.threshold import Threshold
 from pgmnb.cpds.tree import Tree
-from pgmnb.formats import load
+from pgmnb.formats import load, load_evidence, save
 from pgmnb.inference.evidence import jeffrey, likelihood
 from pgmnb.inference.posterior import Posterior
 from pgmnb.network import Network
@@ -97,8 +97,10 @@ __all__ = [
     "learn",
     "likelihood",
     "load",
+    "load_evidence",
     "memory_limit",
     "plot",
+    "save",
     "set_memory_limit",
     "side_by_side",
     "split",

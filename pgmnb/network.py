@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pgmnb import peers
 from pgmnb.core.errors import ModelError, count
 from pgmnb.core.numbers import Number, Seed
-from pgmnb.core.variables import Assignment, Name, Names, State, merged
+from pgmnb.core.variables import Assignment, Name, Names, State, merged, new_names
 from pgmnb.core.verdict import Verdict
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.collection import CPDSet, Groups
@@ -139,6 +140,31 @@ class Network(CPDSet):
         """The smallest contexts, over the child's other parents, in which this edge makes no difference."""
         return spurious.contexts(self[child], parent)
 
+    # Other libraries
+
+    @classmethod
+    def from_networkx(cls, graph: Any) -> "Network":
+        """From a DiGraph whose nodes each have a `cpd`, or have `states` and so get a uniform table to fit."""
+        return cls(peers.from_networkx(graph), [str(n) for n, hidden in graph.nodes(data="hidden") if hidden])
+
+    @classmethod
+    def from_pgmpy(cls, model: Any) -> "Network":
+        """From a pgmpy network, discrete or linear Gaussian."""
+        return cls(*peers.from_pgmpy(model))
+
+    @classmethod
+    def from_pyagrum(cls, model: Any) -> "Network":
+        """From a pyAgrum `BayesNet`. The states are its labels."""
+        return cls(peers.from_pyagrum(model))
+
+    def to_pgmpy(self) -> Any:
+        """As a pgmpy network. Structured CPDs become tables."""
+        return peers.to_pgmpy(self)
+
+    def to_pyagrum(self) -> Any:
+        """As a pyAgrum `BayesNet`. Structured CPDs become tables, and states become text."""
+        return peers.to_pyagrum(self)
+
     # Changed copies
 
     def do(self, settings: Assignment | None = None, /, **keywords: State) -> "Network":
@@ -169,6 +195,12 @@ class Network(CPDSet):
 
     def _regrouped(self, groups: Groups) -> "Network":
         return self._replace(groups={**groups, **self.groups})
+
+    def renamed(self, names: Mapping[Any, Any]) -> "Network":
+        """A copy with other names for some variables."""
+        new = new_names({v.name: v for v in map(self.variable, names)}, names)
+        copy = Network([cpd.renamed(new) for cpd in self], [new.get(name, name) for name in self.hidden])
+        return copy._regrouped({new.get(name, name): group for name, group in self.groups.items()})
 
     def hide(self, *variables: Names) -> "Network":
         """A copy in which these variables are hidden too."""

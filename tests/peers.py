@@ -6,19 +6,6 @@ import json
 import pgmnb as pg
 
 
-def to_pyagrum(network):
-    import pyagrum as gum
-
-    peer = gum.BayesNet()
-    for variable in network.variables.values():
-        peer.add(gum.LabelizedVariable(variable.name, "", [f"s{code}" for code in range(variable.size)]))
-    for cpd in network:
-        for parent in reversed(cpd.parents):  # pyAgrum's first axis is the parent added last
-            peer.addArc(parent.name, cpd.child.name)
-        peer.cpt(cpd.child.name).fillWith(cpd.table.astype(float).ravel().tolist())
-    return peer
-
-
 def coded(network, evidence):
     return {name: network.variables[name].states.index(state) for name, state in evidence.items()}
 
@@ -38,13 +25,7 @@ def gaussian_network(path):
     """A network from the JSON files in data/gaussian: pgmpy's own layout, or the one with `layout` in it."""
     found, cpds = json.loads(path.read_text()), []
     if "layout" not in found:
-        for name, cpd in found["cpds"].items():
-            weights = {pg.Continuous(p): cpd["coefficients"][p][0] for p in cpd["parents"]}
-            intercept = cpd["coefficients"]["(Intercept)"][0]
-            cpds.append(
-                pg.LinearGaussian(pg.Continuous(name), weights, intercept=intercept, var=cpd["variance"][0])
-            )
-        return pg.Network(cpds)
+        return pg.load(path)
     variables = {
         n["name"]: pg.Discrete(n["name"], n["states"]) if "states" in n else pg.Continuous(n["name"])
         for n in found["nodes"]
@@ -68,15 +49,3 @@ def gaussian_network(path):
         }
         cpds.append(pg.CLG(child, cases, switches) if switches else cases[()])
     return pg.Network(cpds)
-
-
-def to_pgmpy_gaussian(network):
-    from pgmpy.factors.continuous import LinearGaussianCPD
-    from pgmpy.models import LinearGaussianBayesianNetwork
-
-    peer = LinearGaussianBayesianNetwork(network.edges)
-    peer.add_nodes_from(network.variables)
-    for cpd in network:
-        intercept, weights, sd = (part[0] for part in cpd.linear_form)
-        peer.add_cpds(LinearGaussianCPD(cpd.child.name, [intercept, *weights], sd, list(cpd.scope[:-1])))
-    return peer

@@ -16,7 +16,7 @@ from scipy.special import expit
 import pgmnb as pg
 from pgmnb.factors import gaussian
 from tests.oracle import configurations, pick, random_hybrid, seeds
-from tests.peers import gaussian_network, to_pgmpy_gaussian
+from tests.peers import gaussian_network
 
 X, Y, Z = map(pg.Continuous, "XYZ")
 D, H = pg.binary("D"), pg.binary("H")
@@ -124,7 +124,7 @@ def test_hugins_waste_incinerator(data):
 def test_gaussian_networks_match_pgmpy(data, name):
     network = gaussian_network(data / "gaussian" / f"{name}.json")
     row = network.sample(1, 0).iloc[:, ::7]
-    names, means, cov = to_pgmpy_gaussian(network).predict_probability(row)
+    names, means, cov = network.to_pgmpy().predict_probability(row)
     joint = network.given(row.iloc[0]).joint(names)
     assert joint.mean.to_numpy() == approx(means[0], abs=1e-6) and joint.cov.to_numpy() == approx(
         cov, abs=1e-6

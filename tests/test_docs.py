@@ -29,6 +29,6 @@ def test_samples_run_and_links_lead_somewhere(path, tmp_path, monkeypatch):
 def test_the_agreed_interface_runs_as_written(data, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
-    for sample in samples(data.parent / "design" / "api.md")[:5]:
+    for sample in samples(data.parent / "design" / "api.md"):
         exec(sample, names)
-    assert "wage" in names
+    assert names["path"].exists()

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 import pgmnb as pg
-from tests.peers import coded, possible_evidence, to_pyagrum
+from tests.peers import coded, possible_evidence
 
 SMALL = ["asia", "cancer", "earthquake", "survey", "sachs", "alarm", "insurance", "hepar2", "andes"]
 
@@ -33,7 +33,7 @@ def test_posteriors_match_the_peer(data, name):
     import pyagrum as gum
 
     network, rng = pg.load(data / "networks" / f"{name}.bif"), random.Random(0)
-    engine = gum.ShaferShenoyInference(to_pyagrum(network))
+    engine = gum.ShaferShenoyInference(network.to_pyagrum())
     for _ in range(3):
         evidence = possible_evidence(network, 3, rng)
         engine.setEvidence(coded(network, evidence))
@@ -45,7 +45,7 @@ def test_posteriors_match_the_peer(data, name):
 
 def test_the_mpe_matches_the_largest_cell_of_the_peers_joint(data):
     network = pg.load(data / "networks" / "sachs.bif")
-    peer = to_pyagrum(network)
+    peer = network.to_pyagrum()
     joint = math.prod((peer.cpt(node) for node in peer.nodes() - {0}), start=peer.cpt(0))
     assert network.prob(network.given().mpe()) == approx(joint.max())
 

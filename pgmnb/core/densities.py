@@ -68,6 +68,24 @@ class Density(Displayable):
             brentq(lambda x: self.cdf(x) - p, self.mean - reach, self.mean + reach, xtol=1e-12 * self.sd)
         )
 
+    def to_scipy(self) -> Any:
+        """As a frozen `scipy.stats` distribution. Point masses count in its `cdf`, and not in its `pdf`."""
+        from scipy import stats
+
+        if not self.var:
+            raise ModelError(
+                f"{self.variable} is exactly {show(self.mean)}, so it has no continuous distribution."
+            )
+        if self.kind == "normal":
+            return stats.norm(self.mean, self.sd)
+        methods = {
+            "_pdf": lambda _, x: self.pdf(x),
+            "_cdf": lambda _, x: self.cdf(x),
+            "_ppf": lambda _, p: np.vectorize(self.quantile, otypes=[float])(p),
+            "_stats": lambda _: (self.mean, self.var, None, None),
+        }
+        return type("Posterior", (stats.rv_continuous,), methods)(name=self.variable.name)()
+
     @property
     def span(self) -> tuple[float, float]:
         """An interval that holds nearly all the mass, for drawing."""
@@ -145,6 +163,17 @@ class GaussianJoint(Displayable):
         return pd.DataFrame(
             np.tensordot(weights, covariances, 1) + (spread.T * weights) @ spread, names, names
         )
+
+    def to_scipy(self) -> Any:
+        """As a frozen `scipy.stats.multivariate_normal`, with the variables in order."""
+        from scipy import stats
+
+        weights, means, covariances = self.components
+        if len(weights) > 1:
+            raise ModelError(
+                "SciPy has no mixture of multivariate normals. Use .components, or observe the discrete parents."
+            )
+        return stats.multivariate_normal(means[0], covariances[0], allow_singular=True)
 
     def __repr__(self) -> str:
         rows = (show(tuple(row)) for row in self.cov.to_numpy()[:12].round(12).tolist())

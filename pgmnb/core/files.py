@@ -7,10 +7,11 @@ from pathlib import Path
 
 
 def decode(data: bytes) -> str:
-    """Text by its byte-order mark, or as UTF-8, or else as Windows-1252."""
-    from bs4.dammit import UnicodeDammit
+    """Text by its byte-order mark, or as UTF-8, or by its XML declaration, or else as Windows-1252."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    encodings = ["utf-8", EncodingDetector.find_declared_encoding(data) or "windows-1252"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from pgmnb.core import limits
 from pgmnb.core.distributions import Distribution, read_row
 from pgmnb.core.errors import ModelError, TooLarge, count, listing, magnitude
-from pgmnb.core.numbers import Arithmetic, Array, arithmetic_of, as_array, tidy_all
+from pgmnb.core.numbers import Arithmetic, Array, arithmetic_of, as_array, tidy, tidy_all
 from pgmnb.core.objects import Drawable, Frozen
 from pgmnb.core.parameters import Parameter, Parameters
 from pgmnb.core.variables import Assignment, Code, State, Variable, describe, lookup, merged, new_names
@@ -22,6 +22,8 @@ from pgmnb.factors.factor import Factor
 from pgmnb.factors.product import draw
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pgmnb.cpds.diagram import Diagram
     from pgmnb.cpds.encapsulated import ConditionalNetwork
     from pgmnb.cpds.partition import Partition
@@ -252,6 +254,15 @@ class CPD(Frozen, Drawable):
 
         return Table.from_array(self.child, self.parents, self.table)
 
+    def to_pandas(self) -> "pd.DataFrame":
+        """The full table, indexed by the parents' states."""
+        import pandas as pd
+
+        rows, names = self.table.reshape(-1, self.child.size), self.scope[:-1]
+        index = pd.MultiIndex.from_product([p.states for p in self.parents], names=names) if names else None
+        columns = pd.Index(self.child.states, name=self.child.name, tupleize_cols=False)
+        return pd.DataFrame(rows, index=index, columns=columns, copy=True)
+
     @property
     def plain(self) -> bool:
         """Whether it holds no fraction and no symbol."""
@@ -339,6 +350,8 @@ class CPD(Frozen, Drawable):
 def _same(a: Any, b: Any) -> bool:
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
+    if isinstance(a, np.ndarray) and a.dtype == object and a.shape == np.shape(b):
+        return all(x == y or tidy(x - y) == 0 for x, y in zip(a.flat, b.flat))  # one formula has many forms
     return bool(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b)
 
 

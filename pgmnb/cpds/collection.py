@@ -167,11 +167,12 @@ class CPDSet(Frozen, Drawable):
         return [(parent, name) for name, cpd in self._cpds.items() for parent in cpd.scope[:-1]]
 
     def to_networkx(self) -> "nx.DiGraph":
-        """The graph, with each node's CPD as its `cpd` attribute."""
+        """The graph, whose nodes have the attributes `cpd` and `hidden`."""
         import networkx as nx
 
         graph = nx.DiGraph()
-        graph.add_nodes_from((name, {"cpd": self._cpds.get(name)}) for name in self._variables)
+        for name in self._variables:
+            graph.add_node(name, cpd=self._cpds.get(name), hidden=name in self.hidden)
         graph.add_edges_from(self.edges)
         return graph
 

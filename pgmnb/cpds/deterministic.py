@@ -46,7 +46,7 @@ class Deterministic(CPD):
         self.operation = (
             function if isinstance(function, str) else function.name if isinstance(function, Fold) else None
         )
-        self._custom = function if isinstance(function, Fold) else None
+        self.custom = function if isinstance(function, Fold) else None
         self._function: Callable[..., State] | None = None
         self._outcomes: Array | None = None
         if isinstance(function, str | Fold):
@@ -70,8 +70,8 @@ class Deterministic(CPD):
 
     @cached_property
     def _fold(self) -> Fold:
-        assert self.operation
-        return self._custom or fold(self.operation, self.parents, self.child)
+        assert self.operation is not None
+        return self.custom or fold(self.operation, self.parents, self.child)
 
     def _prefixes(self, operands: Iterable[Iterable[Any]]) -> list[set[Any]]:
         """The values that the operation can have after each parent; None before the first."""

@@ -22,6 +22,7 @@ from pgmnb.cpds.scores import Logistic
 from pgmnb.cpds.table import Table
 
 MOST_RESULTS = 4096
+OWN = "⊕"  # the name of a user's own operation
 
 
 class ICI(Encapsulated):
@@ -96,7 +97,7 @@ def _operation(combine: Any, effects: Sequence[Variable]) -> tuple[str, Callable
     def operation(a: Any, b: Any) -> Any:
         return operations.decimal(combine(a, b))
 
-    return "⊕", Tabulated(operation, _check_symmetry(operation, operands)), operands
+    return OWN, Tabulated(operation, _check_symmetry(operation, operands)), operands
 
 
 def _check_symmetry(op: Callable[[Any, Any], Any], operands: Sequence[Sequence[Any]]) -> list[Any]:

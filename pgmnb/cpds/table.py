@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from pgmnb.core.variables import State, Variable
 from pgmnb.cpds.base import CPD, Columns, Context, check_table_size
 from pgmnb.cpds.rows import RowCPD
 from pgmnb.factors.factor import Factor, Source
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Table(RowCPD):
@@ -138,15 +135,6 @@ class Table(RowCPD):
 
     def to_table(self) -> "Table":
         return self
-
-    def to_pandas(self) -> "pd.DataFrame":
-        """The rows, indexed by the parents' states."""
-        import pandas as pd
-
-        states, names = [p.states for p in self.parents], self.scope[:-1]
-        index = pd.MultiIndex.from_product(states, names=names) if names else None
-        columns = pd.Index(self.child.states, name=self.child.name, tupleize_cols=False)
-        return pd.DataFrame(self.rows, index=index, columns=columns, copy=True)
 
 
 def configuration(parents: Sequence[Variable], key: Any, owner: str) -> tuple[State, ...]:

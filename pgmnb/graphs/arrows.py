@@ -34,7 +34,12 @@ def edges_in(graph: Any) -> tuple[list[str], list[Pair], list[Pair]]:
     if hasattr(graph, "is_directed"):
         if not graph.is_directed():
             raise ModelError("The graph must be directed.")
-        return list(map(str, graph.nodes)), [(str(a), str(b)) for a, b in graph.edges()], []
+        marked = [((str(a), str(b)), bool(both)) for a, b, both in graph.edges(data="bidirected")]
+        return (
+            list(map(str, graph.nodes)),
+            [e for e, both in marked if not both],
+            [e for e, both in marked if both],
+        )
     edges = [None] if hasattr(graph, "items") or not hasattr(graph, "__iter__") else list(graph)
     if not all(isinstance(edge, tuple | list) and len(edge) == 2 for edge in edges):
         raise ModelError(

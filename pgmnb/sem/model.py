@@ -73,7 +73,8 @@ class SEM(Frozen, Drawable):
             raise ModelError(f"{loops[0]} cannot have an arrow to itself.")
         pairs = [(a, b) if self.index[a] < self.index[b] else (b, a) for a, b in both if a != b]
         self.graph = MixedGraph(self.nodes, tuple(dict.fromkeys(directed)), tuple(dict.fromkeys(pairs)))
-        self.hidden = frozenset(self.names(hidden))
+        marked = graph.nodes(data="hidden") if hasattr(graph, "is_directed") else ()
+        self.hidden = frozenset(self.names(hidden)).union(str(node) for node, unseen in marked if unseen)
         self.observed = tuple(node for node in self.nodes if node not in self.hidden)
         if not self.observed:
             raise ModelError("An SEM needs at least one observed variable.")
@@ -318,6 +319,16 @@ class SEM(Frozen, Drawable):
         )
 
     # The graph
+
+    def to_networkx(self) -> Any:
+        """A MultiDiGraph, in which each bidirected edge is one edge with `bidirected=True`."""
+        import networkx as nx
+
+        graph = nx.MultiDiGraph()
+        graph.add_nodes_from((node, {"hidden": node in self.hidden}) for node in self.nodes)
+        graph.add_edges_from(self.graph.directed, bidirected=False)
+        graph.add_edges_from(self.graph.bidirected, bidirected=True)
+        return graph
 
     def m_separated(self, x: Names, y: Names, given: Names = ()) -> Verdict:
         """Whether the graph implies that `x` and `y` are independent, given some others."""

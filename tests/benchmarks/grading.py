@@ -21,7 +21,9 @@ QUIET = {"check": True, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNU
 
 
 def execute(path):
-    NotebookClient(nbformat.read(path, 4), allow_errors=True).execute(stderr=subprocess.DEVNULL)
+    NotebookClient(nbformat.read(path, 4), allow_errors=True, shutdown_kernel="immediate").execute(
+        stderr=subprocess.DEVNULL
+    )
 
 
 def merely(folder):

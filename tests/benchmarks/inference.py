@@ -8,7 +8,7 @@ import pyagrum as gum
 
 import pgmnb as pg
 from tests.benchmarks.timing import DATA, compare, geometric_mean, heading, isolated, row, seconds, show
-from tests.peers import coded, possible_evidence, to_pyagrum
+from tests.peers import coded, possible_evidence
 
 SETTINGS = [
     (engine, threads) for threads in (1, 2) for engine in ("LazyPropagation", "ShaferShenoyInference")
@@ -47,7 +47,7 @@ def ours(work, network, cases):
 
 
 def theirs(work, network, cases, kind, threads):
-    peer, names = to_pyagrum(network), list(network.variables)
+    peer, names = network.to_pyagrum(), list(network.variables)
 
     def start():
         engine = getattr(gum, kind)(peer)

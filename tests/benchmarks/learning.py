@@ -10,7 +10,7 @@ import pyagrum.clg as clg
 import pgmnb as pg
 from tests.benchmarks.structured import peak
 from tests.benchmarks.timing import DATA, compare, heading, median_seconds, row, seconds, show
-from tests.peers import gaussian_network, to_pgmpy_gaussian
+from tests.peers import gaussian_network
 
 
 def against(name, ours, **peers):
@@ -62,7 +62,7 @@ def discrete(network, path):
 
 def gaussian(name):
     network = gaussian_network(DATA / "gaussian" / f"{name}.json")
-    pgmpy, agrum = to_pgmpy_gaussian(network), clg.CLG()
+    pgmpy, agrum = network.to_pgmpy(), clg.CLG()
     for cpd in network:
         agrum.add(clg.GaussianVariable(cpd.child.name, cpd.linear_form.intercepts[0], cpd.linear_form.sds[0]))
     for cpd in network:

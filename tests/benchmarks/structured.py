@@ -8,7 +8,6 @@ import pyagrum as gum
 
 import pgmnb as pg
 from tests.benchmarks.timing import compare, heading, isolated, median_seconds, row, seconds, show
-from tests.peers import to_pyagrum
 
 
 def peak(work):
@@ -30,7 +29,7 @@ def as_chains(network, findings):
             cpds.append(
                 pg.NoisyOr(link, {cpds[-1].child: 1, cause: cpd.parameters[f"strength[{cause}]"].value})
             )
-    return to_pyagrum(pg.Network(cpds))
+    return pg.Network(cpds).to_pyagrum()
 
 
 def diagnosis():

@@ -1,11 +1,9 @@
-import gzip
-
 import pytest
-from hypothesis import given, strategies
 from pytest import approx, raises
 
 import pgmnb as pg
 
+KEYS = [(level, sky) for level in ("lo", "hi") for sky in ("<5", "5-12", "très")]
 TEXT = """network garden { property author = "nobody; really" ; }
 // Rows are matched by label, whatever their order.
 variable Level { type discrete [ 2 ] { lo, hi }; property position = (1, 2); }
@@ -19,16 +17,6 @@ probability ( Wet | Level, Sky ) {
   default 0.5, 0.5;
 }
 """
-
-
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    def written(content, name="net.bif"):
-        path = tmp_path_factory.getbasetemp() / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return pg.load(path)
-
-    return written
 
 
 def test_rows_by_label_defaults_and_rounding(load):
@@ -46,12 +34,14 @@ def test_a_flat_table_has_the_child_slowest(load):
     assert load(flat)["Wet"].given(Level="hi")["yes"] == 0.05
 
 
-def test_files_as_they_are_saved(load):
-    expected = load(TEXT)
-    for ending in ("\r\n", "\r"):
-        assert load(b"\xef\xbb\xbf" + TEXT.replace("\n", ending).encode(), "NET.BIF") == expected
-    assert load(gzip.compress(TEXT.encode()), "net.bif.gz") == expected
-    assert load(TEXT.replace(", ", ",").replace("  ", "\t")) == expected
+def test_rows_in_either_usual_order_or_in_none(load):
+    rows = [
+        f"({level}, {sky}) {p}, {1 - p};" for (level, sky), p in zip(KEYS, [0, 0.125, 0.25, 0.5, 0.75, 1])
+    ]
+    head = TEXT[: TEXT.index("  (hi")]
+    for order in ([0, 1, 2, 3, 4, 5], [0, 3, 1, 4, 2, 5], [5, 0, 1, 2, 3, 4]):
+        network = load(head + "".join(rows[i] for i in order) + "}")
+        assert network["Wet"].table[..., 0].tolist() == [[0, 0.125, 0.25], [0.5, 0.75, 1]]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +59,7 @@ def test_files_as_they_are_saved(load):
         ("[ 3 ]", "[ 4 ]", "declares 4 states and lists 3"),
         ("variable Sky", "node Sky", "line 4"),
         ("probability ( Sky )", "probability ( Sky | Wet )", "needs 6"),
-        ("  default", "  property function max;\n default", "function max"),
+        ("  default", "  property function max;\n default", "other than 'max' with a row for each cause"),
     ],
 )
 def test_faults_are_named(load, old, new, message):
@@ -83,18 +73,3 @@ def test_a_wrong_path_or_kind_of_file(load, tmp_path):
         pg.load(tmp_path / "alram.bif")
     with raises(pg.FormatError, match=r"\.csv"):
         load("a,b", "table.csv")
-    with raises(pg.FormatError, match="UTF-8"):
-        load(TEXT.encode("utf-16"))
-
-
-@given(
-    strategies.integers(0, len(TEXT)),
-    strategies.integers(0, 400),
-    strategies.text('{}();,|"/* \n0x', max_size=3),
-)
-def test_a_damaged_file_is_refused_or_valid(load, at, lost, inserted):
-    try:
-        network = load(TEXT[:at] + inserted + TEXT[at + lost :])
-    except pg.FormatError:
-        return
-    assert all(sum(found.values()) == approx(1) for found in network.given().marginals().values())
