@@ -45,7 +45,9 @@ def number(value: Any, what: str) -> Number:
     if isinstance(value, Fraction):
         return value
     if not is_number(value) or not math.isfinite(value):
-        raise ModelError(f"{what} must be a finite number, not {value!r}.")
+        raise ModelError(
+            f"{what} must be a finite number, not {float(value) if is_number(value) else value!r}."
+        )
     return float(value)
 
 

@@ -33,7 +33,7 @@ def read(text: str) -> Network:
     try:
         for block in source.blocks[0].blocks:
             head = block.head.split()
-            if head[:1] in (["visual"], ["param"], ["NodeSet"]) or "=" in block.head:
+            if re.fullmatch(r"(visual|param|NodeSet)\s+\w+|\w+\s*=\s*\w*", block.head):
                 continue
             if len(head) != 2 or head[0] != "node":
                 raise FormatError(f"{block.head[:40]!r} is not a plain node, and is not supported.")

@@ -142,6 +142,7 @@ def test_uai_its_two_orders_and_its_evidence(load):
         ("net", "( A | ) { data = ( 0.25 0.75 )", "( A | C ) { data = ( 1 0 1 0 )", "cycle"),
         ("clg", "X * 3", "X * X", "mean of Y"),
         ("clg", ", 4 )", ", -4 )", r"X\.var"),
+        ("dne", "node C", "whenchanged = 1 node C", "not a plain node"),
         ("dne", "kind = NATURE", "kind = DECISION", "line 6: A is a decision node"),
         ("dne", "(A, B);", "(A, B); delays = ((0), (1));", "C is a temporal node"),
         ("dne", "probs = (0.25)", 'equation = "A () = 1"', "convert that to a table"),
