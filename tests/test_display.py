@@ -175,3 +175,7 @@ def test_import_and_a_first_diagram_load_no_heavy_library():
     )
     loaded = set(python(script).stdout.split())
     assert not loaded & {"sympy", "scipy", "pandas", "matplotlib", "ipywidgets", "anywidget", "networkx"}
+
+
+def test_a_model_draws_when_it_is_the_first_thing_shown():
+    assert "<svg" in python("import pgmnb as pg; print(pg.draw(pg.SEM('A -> B')).to_svg())").stdout

@@ -49,7 +49,7 @@ def _side_by_side(shown: SideBySide) -> str:
 
 
 def draw(thing: Any, *, around: Names | None = None, opened: bool | int | None = None) -> Scene:
-    """The diagram of a network, a posterior or a CPD.
+    """The diagram of a network, a posterior, a CPD or an SEM.
 
     `around` centres a large network on some variables. `opened` shows the insides of encapsulated
     parts: True for all levels, False for none, or a number of levels.
