@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import pgmnb as pg
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,3 +33,8 @@ def test_the_agreed_interface_runs_as_written(data, monkeypatch):
     for sample in samples(data.parent / "design" / "api.md"):
         exec(sample, names)
     assert names["path"].exists()
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r":: pgmnb\.(\w+)(?:\(\))?$", (ROOT / "docs" / "api.rst").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(pg.__all__)
