@@ -188,7 +188,9 @@ def test_right_answers_pass_and_wrong_ones_get_the_hint(name):
             sent, kept = json.loads(json.dumps([meaning(answer), Expectation.of(expected, **options)]))
             assert not Expectation(*kept).fault(sent)
     for answer in [*wrong, ..., object()]:
-        with pytest.raises(pg.CheckFailed, match=r"Think\.|no answer yet|should be a function"):
+        with pytest.raises(
+            pg.CheckFailed, match=r"Think\.|no answer yet|should be a function|is close|own symbols"
+        ):
             pg.expect(answer, expected, "Think.", **options)
 
 
@@ -219,3 +221,17 @@ def test_a_known_mistake_has_its_own_hint():
 def test_a_check_that_could_not_work_is_refused(expected, options):
     with pytest.raises(pg.ModelError):
         pg.expect(1, expected, **options)
+
+
+@pytest.mark.parametrize(
+    "answer, expected, hint",
+    [
+        (0.89, 0.8875, "three significant figures"),
+        (0.88, 0.8875, "Think"),
+        (1 - sympy.Symbol("l"), 1 - sympy.Symbol("leak"), "and not l"),
+        (None, 0.5, "must return"),
+    ],
+)
+def test_a_slip_of_the_pen_is_not_taken_for_a_wrong_method(answer, expected, hint):
+    with pytest.raises(pg.CheckFailed, match=hint):
+        pg.expect(answer, expected, "Think.")

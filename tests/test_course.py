@@ -54,7 +54,7 @@ def test_the_printed_solutions_pass_their_checks(path):
 def test_wrong_answers_fail_and_known_mistakes_are_explained(name):
     assert pg.check(name, ...).holds is None
     for wrong in (None, "?", 123.456, [], {}, pg.Table(pg.binary("Z"), 0.5)):
-        assert pg.check(name, wrong).reason.endswith((EXERCISES[name].hint, "no answer yet."))
+        assert pg.check(name, wrong).reason.endswith((EXERCISES[name].hint, "must return its result."))
     for wrong, explanation in EXERCISES[name].mistakes:
         assert pg.check(name, wrong).reason == explanation
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pgmnb.checks.compare import KINDS, Comparison, wrong_form
 from pgmnb.checks.meaning import Meaning, meaning
-from pgmnb.core.errors import CheckFailed, ModelError
+from pgmnb.core.errors import CheckFailed, ModelError, listing
 from pgmnb.core.numbers import is_number
 from pgmnb.core.verdict import Verdict
 
@@ -57,18 +57,29 @@ class Expectation(NamedTuple):
         if comparison.agrees(answer, self.expected):
             return ""
         if answer.get("kind") == "blank":
-            return BLANK
+            return BLANK + " A function must return its result." * bool(answer.get("none"))
         for wrong, text in self.mistakes:
             if comparison.agrees(answer, wrong):
                 return text
         form = wrong_form(answer, self.expected)
         if self.expected["kind"] == "interval":
             form = f"a number in {self.expected['shown']}"
-        return (
-            f"The answer should be {form}. {self.hint}".strip()
-            if form
-            else self.hint or "That is not it yet."
-        )
+        if form:
+            return f"The answer should be {form}. {self.hint}".strip()
+        return self._slip(answer) or self.hint or "That is not the expected answer."
+
+    def _slip(self, answer: Meaning) -> str:
+        """A fault in how the answer is written, where a hint about the method would mislead."""
+        given, wanted = answer.get("value"), self.expected.get("value")
+        if isinstance(given, float) and isinstance(wanted, float) and self.tolerance is None:
+            rounded = not self.expected["whole"] and given == float(f"{wanted:.2g}")
+            return "That is close. Give at least three significant figures." * rounded
+        known = self.expected.get("symbols", ())
+        strange = [name for name in answer.get("symbols", ()) if known and name not in known]
+        # Only where a symbol is lacking too, as one that should have cancelled is a fault of method.
+        if strange and not set(known) <= set(answer["symbols"]):
+            return f"Use the question's own symbols, and not {listing(strange, 4)[:80]}."
+        return ""
 
 
 def _observed(value: Any, inputs: list[Any] | None) -> Meaning:

@@ -47,7 +47,7 @@ def _is(value: Any, module: str, name: str) -> bool:
 
 def _plain(value: Any) -> Meaning:
     if value is None or value is ...:
-        return {"kind": "blank"}
+        return {"kind": "blank", "none": value is None}
     if isinstance(value, Verdict):
         return _plain(value.answer if value.holds is None else bool(value.holds))
     if isinstance(value, bool | np.bool_) or _is(value, "sympy.logic.boolalg", "BooleanAtom"):
@@ -105,6 +105,7 @@ def _formula(value: Any) -> Meaning:
         "kind": "formula",
         "value": [str(real + sympy.Rational(8191, 4099) * imaginary) for real, imaginary in parts],
         "exact": not value.has(sympy.Float),
+        "symbols": sorted(map(str, points)),
     }
 
 

@@ -11,7 +11,7 @@ from pgmnb.course.answers import EXERCISES
 
 def check(exercise: str, answer: Any) -> Verdict:
     """Right, not yet right (with a hint), or undecided while the answer is still `...`."""
-    if exercise not in EXERCISES:
+    if (exercise := str(exercise)) not in EXERCISES:
         raise not_found("The course", "exercise", exercise, EXERCISES)
     expected, why, hint, mistakes, form = EXERCISES[exercise]
     claim = f"Exercise {exercise}"

@@ -1,11 +1,13 @@
 """From runs to marks. A question scores only if every one of its checks reports a right answer."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pgmnb.checks.expectation import Expectation
-from pgmnb.core.errors import FormatError
+from pgmnb.core.errors import FormatError, listing
+from pgmnb.grading import rewriting
 from pgmnb.grading.master import Master
 from pgmnb.grading.notebooks import Notebook
 from pgmnb.grading.rebuild import Rebuilt, Step, masters_steps, rebuild
@@ -14,7 +16,7 @@ from pgmnb.grading.worker import Outcome
 
 Key = dict[int, list[Expectation]]  # by the check's cell in the master
 # These often mean that the code worked for the student, with something that the notebook does not hold.
-_ENVIRONMENT = ("NameError", "ModuleNotFoundError", "FileNotFoundError", "StdinNotImplementedError")
+_ENVIRONMENT = ("ModuleNotFoundError", "FileNotFoundError", "StdinNotImplementedError")
 
 
 class Mark(NamedTuple):
@@ -32,6 +34,7 @@ def trouble(outcome: Outcome) -> str:
     name, message = outcome.error
     if name == "StdinNotImplementedError":
         return "The code waits for input(), and nobody is there to type."
+    message = re.sub(r"\(\d+\.py, line", "(line", message)  # the kernel's own name for the cell
     return message if name == "CheckFailed" else f"{name}: {message}"
 
 
@@ -62,13 +65,11 @@ def make_key(master: Master, runs: Runs) -> Key:
 
 def mark(master: Master, key: Key, rebuilt: Rebuilt, outcomes: Sequence[Outcome]) -> dict[str, Mark]:
     done = list(zip(rebuilt.steps, [*outcomes, *[None] * len(rebuilt.steps)]))
-    return {
-        label: _mark(master, key, rebuilt, label, [pair for pair in done if pair[0].question == label])
-        for label in master.questions
-    }
+    return {label: _mark(master, key, rebuilt, label, done) for label in master.questions}
 
 
-def _mark(master: Master, key: Key, rebuilt: Rebuilt, label: str, done: list[tuple[Step, Any]]) -> Mark:
+def _mark(master: Master, key: Key, rebuilt: Rebuilt, label: str, everything: list[tuple[Step, Any]]) -> Mark:
+    done = [pair for pair in everything if pair[0].question == label]
     doubt, work = rebuilt.doubts.get(label, ""), [("writing", text) for text in rebuilt.writing[label]]
     own = [(step, outcome or Outcome()) for step, outcome in done if step.role in ("answer", "helper")]
     for step, outcome in own:
@@ -85,13 +86,32 @@ def _mark(master: Master, key: Key, rebuilt: Rebuilt, label: str, done: list[tup
         return Mark(None, "The notebook's run ended before this question.", "the run ended before it", work)
     faults = [trouble(outcome) for step, outcome in own if step.role == "answer" and outcome.stopped]
     faults += [_fault(key, step, outcome) for step, outcome in done if step.role == "check"]
+    judged = master.judged.get(label, {})
+    last = max(i for i, (step, _) in enumerate(done) if step.role == "check")
     if not any(faults):
+        if stale := {name for name, reused in judged.items() if reused} - _names_set(done[:last]):
+            return Mark(None, "", f"{listing(sorted(stale))} may be left over from an earlier cell", work)
         return Mark(master.questions[label].points, "", "", work)
     for step, outcome in own:
         if step.role == "answer" and outcome.error and not outcome.stopped:
             faults.insert(0, trouble(outcome))
-            doubt = doubt or f"it raised {outcome.error[0]}" * (outcome.error[0] in _ENVIRONMENT)
+            if not doubt and outcome.error[0] in ("NameError", *_ENVIRONMENT):
+                doubt = f"it raised {trouble(outcome)[:80]}"
+    if judged.keys() & _names_set(done[last:]):
+        doubt = doubt or "it is answered again below its check"
+    if any(fault.startswith("NameError") for fault in faults):
+        before = (
+            outcome for _, outcome in everything[: everything.index(done[last])] if outcome and outcome.error
+        )
+        if cause := next((outcome for outcome in before if outcome.error[0] in _ENVIRONMENT), None):
+            doubt = f"an earlier cell raised {trouble(cause)[:80]}"
     return Mark(None if doubt else 0, next(filter(None, faults)), doubt, work)
+
+
+def _names_set(done: list[tuple[Step, Outcome]]) -> set[str]:
+    """What the student's own cells assign, of those that ran to their end."""
+    ran = (step for step, outcome in done if step.role in ("answer", "helper") and not trouble(outcome))
+    return {name for step in ran for name in rewriting.names_set(step.source)}
 
 
 def _fault(key: Key, step: Step, outcome: Outcome) -> str:

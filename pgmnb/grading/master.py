@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Part:
     master: str
     solved: str  # with the solutions, but with nothing else that is hidden
     released: Cell  # its source is empty if students get nothing of it
+    scheme: str = ""  # for whoever marks by hand
     stamp: str = ""  # the label that an answer cell carries, in case its id is lost
 
     @property
@@ -107,7 +109,8 @@ class Master:
             raise FormatError("it comes before any heading such as '## Question 1 (2 points)'")
         solved = "\n".join(text for kind, text, _ in regions if kind in ("", "solution"))
         released = cell._replace(source=cell.source if role == "answer" else public.strip("\n"))
-        return Part(role, label, number, whole, solved, released)
+        scheme = "\n".join(text for kind, text, _ in regions if kind == "mark scheme")
+        return Part(role, label, number, whole, solved, released, scheme)
 
     def _validate(self, label: str) -> None:
         answers, checks = self.of(label, "answer"), self.of(label, "check")
@@ -164,6 +167,21 @@ class Master:
 
     def of(self, label: str, role: str) -> list[Part]:
         return [part for part in self.parts if (part.question, part.role) == (label, role)]
+
+    @cached_property
+    def judged(self) -> dict[str, dict[str, bool]]:
+        """For each question, the names that its answers hand to its checks, and whether each was in use before."""
+        found, earlier = dict[str, dict[str, bool]](), set[str]()
+        for part in (part for part in self.parts if part.is_code and part.role != "check"):
+            names = rewriting.names_set(part.solved)
+            if part.role == "answer":
+                read = set[str]().union(
+                    *(rewriting.names_read(p.master) for p in self.of(part.question, "check"))
+                )
+                own = {name: name in earlier for name in names if name in read}
+                found[part.question] = own | found.get(part.question, {})
+            earlier.update(names)
+        return found
 
     @property
     def points(self) -> float:

@@ -50,6 +50,7 @@ def _work(mark: Mark) -> str:
     for kind, content in mark.work:
         if kind != "image/png":
             text = re.sub(r"\x1b\[[\d;]*m", "", content)
+            text = re.sub(r"\A\s*(\*\*Answer [^*\n]*\*\*|# Answer .*\(keep this line\))\s*", "", text)
             parts.append(f'<pre class="{kind.partition("/")[0]}">{escape(text)}</pre>')
         elif re.fullmatch(r"[A-Za-z0-9+/=\s]*", content):
             parts.append(f'<img alt="A figure" src="data:image/png;base64,{content}">')
@@ -87,6 +88,17 @@ def _link(row: Row) -> str:
     return f'<a href="./{quote(row.text("feedback"))}">{escape(row.text("student"))}</a>'
 
 
+def _guide(master: Master, label: str) -> str:
+    """What was asked, the master's answer and its mark scheme."""
+    asked = re.sub(r"\A#.*", "", master.of(label, "text")[0].solved) if master.of(label, "text") else ""
+    answers = [part.solved for part in master.of(label, "answer")]
+    schemes = [part.scheme for part in master.parts if part.question == label]
+    texts = {"Question": asked, "Solution": "\n".join(answers), "Mark scheme": "\n".join(schemes)}
+    return _box(
+        "comment", "\n\n".join(f"{name}: {text.strip()}" for name, text in texts.items() if text.strip())
+    )
+
+
 def overview(sheet: Sheet) -> str:
     rows = [row for row in sheet.rows.values() if row.record]
     scores = [score for row in rows if (score := row.number("score")) is not None]
@@ -120,6 +132,7 @@ def summary(sheet: Sheet, results: Mapping[str, Result]) -> bytes:
         )
         if waiting := [key for key in marks if rows[key].number(column) is None]:
             unmarked.append(f"<h2>To mark: {_name(question)}<span class=muted>column {column}</span></h2>")
+            unmarked.append(_guide(sheet.master, question.label))
             unmarked += [f"<p>{_link(rows[key])}</p>{_work(marks[key])}" for key in waiting]
     body = [_table(["Question", "Mean", "", "Full&nbsp;marks", "Commonest fault"], lines)]
     if flagged := [

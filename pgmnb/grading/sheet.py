@@ -93,9 +93,15 @@ class Sheet:
         header = [
             name if name and name not in header[:i] else f"column {i + 1}" for i, name in enumerate(header)
         ]
+        slips: dict[str, None] = {}
         for number, line in enumerate(lines, 1):
-            if number != heads[0] + 1 and any(cell.strip() for cell in line):
-                self._take(Row(dict(zip(header, line))), number)
+            try:
+                if number != heads[0] + 1 and any(cell.strip() for cell in line):
+                    self._take(Row(dict(zip(header, line))), number)
+            except FormatError as error:
+                slips[str(error)] = None
+        if slips:
+            raise FormatError(".\nAlso, ".join(list(slips)[:20]))
         used = {name for row in self.rows.values() for name, cell in row.cells.items() if cell}
         self.columns[-1:-1] = [
             n for n in header if n not in self.columns and (n in used or not n.startswith("column "))
@@ -144,7 +150,7 @@ class Sheet:
             column: row.by_hand.get(column, automatic.get(column)) for column in [*self.marks, "adjustment"]
         }
         given = [value for value in marks.values() if value is not None]
-        score = _shown(sum(given) if given else None)
+        score = _shown(max(sum(given), 0) if given else None)
         notes, unmarked = list(result.notes), [label for label in result.marks if marks[f"Q{label}"] is None]
         doubts = [f"Q{label}: {result.marks[label].doubt}" for label in unmarked if result.marks[label].doubt]
         # The record goes on naming the file that was marked by hand, until those marks are cleared.

@@ -6,7 +6,19 @@ import nbformat
 import psutil
 import pytest
 
-from tests.grading.quiz import CHECK, ROWS, SQUARE, WORDS, code, filled, grade, hand_in, text, write_master
+from tests.grading.quiz import (
+    CELLS,
+    CHECK,
+    ROWS,
+    SQUARE,
+    WORDS,
+    code,
+    filled,
+    grade,
+    hand_in,
+    text,
+    write_master,
+)
 
 WRONG, RIGHT = "square = 0.74", "square = rate**2"
 FORGED = {
@@ -130,6 +142,8 @@ LOST = {
     "answer in words": (None, insert(SQUARE + 1, text("It is 0.1369."))),
     "asks": ("square = float(input())",),
     "own module": ("from mine import square",),
+    "own package": ("square = prod([rate] * 2)", insert(1, code("import mine\nfrom math import prod"))),
+    "thinks again": (WRONG, insert(CHECK + 1, code(RIGHT))),
 }
 
 
@@ -204,3 +218,16 @@ def test_only_a_written_answer_waits_for_a_person(graded):
 
 def test_no_process_outlives_its_run(graded):
     assert not [p for p in psutil.process_iter(["cmdline"]) if "7654.321" in (p.info["cmdline"] or [])]
+
+
+def test_a_value_left_by_an_earlier_question_earns_nothing(tmp_path):
+    again = ["### BEGIN SOLUTION\nsquare = 0.37**2\n### END SOLUTION", "pg.expect(square, 0.1369)"]
+    master = write_master(tmp_path, [*CELLS[:ROWS], *again, *CELLS[ROWS + 2 :]])
+    for name, answer in {"broken": "square = (1 /", "misnamed": "result = 3", "right": RIGHT}.items():
+        notebook = filled(master, rows=answer)
+        edit(WORDS, source="I think so.")(notebook)
+        hand_in(tmp_path / "in" / f"{name}.ipynb", notebook)
+    rows = grade(master, tmp_path / "in", tmp_path / "out")
+    assert {name: row["Q2"] for name, row in rows.items()} == {"broken": "", "misnamed": "", "right": "3"}
+    summary = (tmp_path / "out" / "summary.html").read_text(encoding="utf-8")
+    assert "Mark scheme: Be kind." in summary and "Solution: Because of the secret." in summary
