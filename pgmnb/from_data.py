@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pgmnb.core.errors import ModelError, did_you_mean, not_found
+from pgmnb.core.errors import ModelError, not_found
 from pgmnb.core.variables import Discrete, Variable
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.gaussian import CLG, LinearGaussian
@@ -59,10 +59,8 @@ def learn(
     columns = find_columns(frame, [name for name in parents if name not in known])
     for name in (name for name in parents if name not in known):
         if name not in columns or name in map(str, unseen):
-            raise ModelError(
-                f"The data has no column {name!r}.{did_you_mean(name, frame.columns)} "
-                f"If it is hidden, give its number of states, as in hidden={{{name!r}: 2}}."
-            )
+            advice = f"If it is hidden, give its number of states, as in hidden={{{name!r}: 2}}."
+            raise not_found("The data", "column", name, frame.columns, advice)
         known[name] = infer_variable(name, columns[name])
 
     cpds: list[CPD] = []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pgmnb import peers
 from pgmnb.core.errors import ModelError, count
+from pgmnb.core.limits import MAX_ITER, TOLERANCE
 from pgmnb.core.numbers import Number, Seed
 from pgmnb.core.variables import Assignment, Name, Names, State, merged, new_names
 from pgmnb.core.verdict import Verdict
@@ -81,8 +82,8 @@ class Network(CPDSet):
         prior: float | Mapping[Any, float] = 0,
         fixed: str | Iterable[Any] = (),
         restarts: int | None = None,
-        max_iter: int = 2000,
-        tolerance: float = 1e-8,
+        max_iter: int = MAX_ITER,
+        tolerance: float = TOLERANCE,
         seed: Seed = 0,
     ) -> "Fit":
         """Estimate the parameters from data. Each CPD keeps its kind, and `fit(...).model` is the result.

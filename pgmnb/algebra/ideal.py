@@ -15,12 +15,11 @@ from pgmnb.algebra.certificate import proves_complete
 from pgmnb.algebra.interpolation import OutOfReach, Search
 from pgmnb.algebra.polynomials import Cone, Polynomial, from_sympy, ring, symbolic_rank, to_sympy
 from pgmnb.core.errors import ModelError, count, listing, not_found
-from pgmnb.core.numbers import Array, show
+from pgmnb.core.limits import SEARCH_SECONDS
+from pgmnb.core.numbers import Array, show, whole
 from pgmnb.core.objects import Displayable
 from pgmnb.core.parameters import Interval
 from pgmnb.core.verdict import Verdict
-
-SECONDS = 20.0
 
 
 class Ideal(Displayable):
@@ -46,10 +45,9 @@ class Ideal(Displayable):
 
     @classmethod
     def of(
-        cls, cone: Cone, symbols: Sequence[Any], degree: int | None = None, seconds: float = SECONDS
+        cls, cone: Cone, symbols: Sequence[Any], degree: int | None = None, seconds: float = SEARCH_SECONDS
     ) -> "Ideal":
-        if degree is not None and (not isinstance(degree, int) or degree < 1):
-            raise ModelError(f"The degree must be a whole number, 1 or more, not {degree!r}.")
+        degree = None if degree is None else whole(degree, 1, "The degree")
         deadline = time.monotonic() + Interval(0).check(seconds, "The time limit")
         if not (codimension := len(symbols) - cone.dimension):
             return cls(
@@ -79,6 +77,7 @@ class Ideal(Displayable):
 
     @cached_property
     def generators(self) -> tuple[Any, ...]:
+        """The generating polynomials, as SymPy expressions."""
         return tuple(to_sympy(polynomial, self.symbols) for polynomial in self.polynomials)
 
     @property
@@ -111,7 +110,7 @@ class Ideal(Displayable):
         )
 
     def eliminate(
-        self, coordinates: Iterable[Any], degree: int | None = None, seconds: float = SECONDS
+        self, coordinates: Iterable[Any], degree: int | None = None, seconds: float = SEARCH_SECONDS
     ) -> "Ideal":
         """The equations that do not involve these coordinates."""
         gone = set(map(str, [coordinates] if isinstance(coordinates, str | sympy.Symbol) else coordinates))

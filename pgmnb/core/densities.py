@@ -32,6 +32,7 @@ class Density(Displayable):
 
     @property
     def sd(self) -> float:
+        """The standard deviation."""
         return math.sqrt(self.var)
 
     @property
@@ -149,6 +150,7 @@ class GaussianJoint(Displayable):
 
     @property
     def mean(self) -> "pd.Series":
+        """The means, by variable."""
         import pandas as pd
 
         weights, means, _ = self.components
@@ -156,6 +158,7 @@ class GaussianJoint(Displayable):
 
     @property
     def cov(self) -> "pd.DataFrame":
+        """The covariance matrix, labelled by variable."""
         import pandas as pd
 
         weights, means, covariances = self.components

@@ -27,6 +27,7 @@ class Distribution(Mapping[State, Number], Displayable):
 
     @property
     def states(self) -> tuple[State, ...]:
+        """The states, in the order of `probabilities`."""
         return self.variable.states
 
     def __getitem__(self, state: State) -> Number:
@@ -39,6 +40,7 @@ class Distribution(Mapping[State, Number], Displayable):
         return self.variable.size
 
     def to_pandas(self) -> "pd.Series":
+        """The probabilities, indexed by state."""
         import pandas as pd
 
         index = pd.Index(self.states, name=self.variable.name, tupleize_cols=False)
@@ -75,6 +77,7 @@ class Joint(Mapping[tuple[State, ...], Number], Displayable):
         return Distribution(found, tidy_all(self.probabilities.sum(axis=others)))
 
     def to_pandas(self) -> "pd.Series":
+        """The probabilities, with an index level for each variable."""
         import pandas as pd
 
         index = pd.MultiIndex.from_product(

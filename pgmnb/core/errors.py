@@ -78,8 +78,8 @@ def did_you_mean(key: object, known: Iterable[object], cutoff: float = 0.6) -> s
     return f" Did you mean {by_text[close[0]]!r}?" if close else ""
 
 
-def not_found(owner: str, kind: str, key: object, known: Iterable[object]) -> NotFound:
+def not_found(owner: str, kind: str, key: object, known: Iterable[object], advice: str = "") -> NotFound:
     """The error for an unknown name: what was asked, the nearest match, and what is allowed."""
     known = list(known)
     allowed = f"Its {kind}s are {listing(map(repr, known))}." if known else f"It has no {kind}s."
-    return NotFound(f"{owner} has no {kind} {key!r}.{did_you_mean(key, known)} {allowed}")
+    return NotFound(f"{owner} has no {kind} {key!r}.{did_you_mean(key, known)} {allowed} {advice}".strip())

@@ -6,11 +6,11 @@ import shutil
 from pathlib import Path
 
 
-def decode(data: bytes) -> str:
-    """Text by its byte-order mark, or as UTF-8, or by its XML declaration, or else as Windows-1252."""
+def decode(data: bytes, legacy: str = "windows-1252") -> str:
+    """Text by its byte-order mark, or as UTF-8, or by its XML declaration, or else in a legacy encoding."""
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    encodings = ["utf-8", EncodingDetector.find_declared_encoding(data) or "windows-1252"]
+    encodings = ["utf-8", EncodingDetector.find_declared_encoding(data) or legacy, "windows-1252"]
     return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 

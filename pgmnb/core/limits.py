@@ -10,6 +10,8 @@ from pathlib import Path
 from pgmnb.core.errors import ModelError, TooLarge
 
 TABLE_ENTRIES = 2**25  # 256 MB of floats; the largest published tables have well under a million
+MAX_ITER, TOLERANCE = 5000, 1e-8  # where EM stops, unless told otherwise
+SEARCH_SECONDS = 20.0  # for an ideal, unless more is asked for
 SAMPLE = "Call estimate() on the posterior for an approximate answer by likelihood weighting."
 _ALWAYS_FREE = 2**24  # below this, asking the system would cost more than the query
 _UNITS = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}

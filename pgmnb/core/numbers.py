@@ -124,6 +124,18 @@ def show(value: Number, digits: int = 4) -> str:
     return f"{steady:.0f}" if 10**digits <= abs(steady) < 1e9 else f"{steady:.{digits}g}"
 
 
+def whole(value: Any, least: int, what: str) -> int:
+    """A count. It may be written as a float, such as 1e6."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | float | np.integer)
+        or not value >= least
+        or value % 1
+    ):
+        raise ModelError(f"{what} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
 def generator(seed: Seed) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)

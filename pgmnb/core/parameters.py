@@ -72,6 +72,12 @@ class Simplex(Displayable):
 
     states: tuple[State, ...]
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.states, Sequence):
+            raise ModelError(
+                f"A Simplex takes the states, as in pg.Simplex(child.states), not {self.states!r}."
+            )
+
     @property
     def dimension(self) -> int:
         return len(self.states) - 1

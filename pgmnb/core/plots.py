@@ -28,10 +28,10 @@ class Plot(Displayable):
         at = np.unique(np.linspace(0, len(self.x) - 1, 5).round().astype(int))
         rows = {self.xlabel or "x": self.x, **self.lines}
         rows |= {f"{name}, edge {i}": y for name, edges in self.bands.items() for i, y in enumerate(edges, 1)}
-        return "\n".join(
-            f"{name}: {listing(show(v, 3) for v in values[at].round(9).tolist())}"
-            for name, values in rows.items()
-        )
+        texts = {name: [show(v, 3) for v in values[at].round(9).tolist()] for name, values in rows.items()}
+        if self.ticks:
+            texts[self.xlabel or "x"] = [self.ticks[i] for i in at]
+        return "\n".join(f"{name}: {listing(values)}" for name, values in texts.items())
 
 
 def plot(

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pgmnb.core.errors import ModelError, listing, not_found
+from pgmnb.core.errors import ModelError, NotFound, listing, not_found
 from pgmnb.core.numbers import is_number, is_symbolic
 from pgmnb.core.objects import Displayable, Frozen
 
@@ -101,6 +101,10 @@ class Discrete(Variable):
         try:
             return self._codes[value]
         except (KeyError, TypeError):
+            if str(value) in ("None", "nan", "<NA>"):
+                raise NotFound(
+                    f"{self.name} has no state {value!r}. Leave out a value that is missing."
+                ) from None
             raise not_found(self.name, "state", value, self.states) from None
 
     def __repr__(self) -> str:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 Columns = Sequence[Any]  # the parents' codes, in order, as arrays that broadcast together
 Possible = Mapping[str, frozenset[int]]  # the codes that each variable may still take
+_READ_PARAMETERS: set[type] = set()  # the kinds whose `conditional` has been seen to
 
 
 class Context(NamedTuple):
@@ -97,7 +98,9 @@ class CPD(Frozen, Drawable):
                 if twice == child.name
                 else f"{child} has the parent {twice} twice."
             )
-        self._parameters = {name: self._checked(name, p, p.value) for name, p in parameters.items()}
+        self._parameters = {
+            name: self._checked(name, p, getattr(p, "value", p)) for name, p in parameters.items()
+        }
 
     # What it means
 
@@ -279,12 +282,31 @@ class CPD(Frozen, Drawable):
 
     @cached_property
     def parameters(self) -> Parameters:
+        """Each parameter's value and domain, by name."""
         return Parameters(self.label, self._parameters, self._parameters.__getitem__)
 
     def with_parameters(self, values: Mapping[str, Any], /) -> Self:
         """A copy with new values for some parameters."""
         changed = {name: self._checked(name, self.parameters[name], value) for name, value in values.items()}
+        if changed and type(self) not in _READ_PARAMETERS:
+            self._require_reading()
         return self._replace(_parameters={**self._parameters, **changed})
+
+    def _require_reading(self) -> None:
+        """A `conditional` that keeps its own copy of a number would ignore every slider and every fit."""
+        small = all(parent.discrete for parent in self.parents) and self.n_configurations <= 4096
+        if type(self).conditional is CPD.conditional or not small:
+            return
+        probe = self._replace()
+        for states in itertools.product(*(parent.states for parent in self.parents)):
+            probe.conditional(*states)
+            if "parameters" in vars(probe):
+                _READ_PARAMETERS.add(type(self))
+                return
+        raise ModelError(
+            f"{type(self).__name__}.conditional never reads self.parameters, so a new value would change nothing. "
+            f"Use self.parameters[{next(iter(self._parameters))!r}].value there, and keep no copy of it."
+        )
 
     def _checked(self, name: str, parameter: Parameter, value: Any) -> Parameter:
         if not isinstance(parameter, Parameter):

@@ -164,6 +164,7 @@ class CPDSet(Frozen, Drawable):
 
     @property
     def edges(self) -> list[tuple[str, str]]:
+        """The pairs (parent, child), by name."""
         return [(parent, name) for name, cpd in self._cpds.items() for parent in cpd.scope[:-1]]
 
     def to_networkx(self) -> "nx.DiGraph":

@@ -47,6 +47,11 @@ def body(cpd: CPD) -> str:
     return m.row([html(cpd.parameters) if cpd.parameters else "", rows])
 
 
+def shows_rows(cpd: CPD) -> bool:
+    """Whether its display is already its table."""
+    return body.dispatch(type(cpd)) in (body.dispatch(CPD), first_rows)
+
+
 def rows_table(
     child: Variable, columns: Sequence[object], keys: Iterable[Sequence[str]], rows: Array, total: int
 ) -> str:

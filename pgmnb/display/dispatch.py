@@ -18,7 +18,7 @@ Shown = TypeVar("Shown")
 
 
 class _ByType(Generic[Shown]):
-    """`singledispatch`, with families and SEMs registered only once they are in use.
+    """`singledispatch`, with ideals, families and SEMs registered only once they are in use.
 
     They need SymPy and pandas, which a network's display should not wait for.
     """
@@ -28,7 +28,7 @@ class _ByType(Generic[Shown]):
         self.register = self._choose.register
 
     def __call__(self, thing: Any, **options: Any) -> Shown:
-        for layer, module in (("mixtures", "families"), ("sem", "sems")):
+        for layer, module in (("algebra.answers", "algebra"), ("mixtures", "families"), ("sem", "sems")):
             if f"pgmnb.{layer}" in sys.modules:
                 import_module(f"pgmnb.display.{module}")
         return self._choose(thing, **options)

@@ -1,4 +1,4 @@
-"""Families, their ideals and their fits."""
+"""Families and their fits."""
 
 import itertools
 import math
@@ -6,18 +6,16 @@ import math
 import numpy as np
 import sympy
 
-from pgmnb.algebra.ideal import Ideal
 from pgmnb.core.distributions import Joint
 from pgmnb.core.errors import count
 from pgmnb.display import markup as m
 from pgmnb.display import simplex
 from pgmnb.display.dispatch import html
 from pgmnb.display.learning import fit_header
-from pgmnb.display.values import joint_table, verdict_banner
+from pgmnb.display.values import joint_table
 from pgmnb.mixtures.base import Family
 from pgmnb.mixtures.basic import Independence
 from pgmnb.mixtures.fitting import FamilyFit
-from pgmnb.mixtures.membership import Membership
 from pgmnb.mixtures.mixture import Mixture
 
 
@@ -81,22 +79,6 @@ def _classes(mixture: Mixture) -> str:
             cells = (m.shaded(round(p, 3) if isinstance(p, float) else p) for p in values)
             rows.append([m.header(m.name(variable) * (not code)), m.label(state), *cells])
     return m.table(head, rows, 1 + sum(mixture.shape))
-
-
-@html.register
-def _ideal(ideal: Ideal) -> str:
-    shown = ideal.shown()
-    lines = "".join(m.formula(m.number(sympy.Eq(generator, 0, evaluate=False))) for generator in shown)
-    rest = f"{len(ideal.polynomials) - len(shown):,} more or longer ones are in .generators. " * (
-        len(shown) < len(ideal.polynomials)
-    )
-    return m.block(m.heading("Ideal", m.escape(ideal.summary)), lines, m.note(rest + m.escape(ideal.reason)))
-
-
-@html.register
-def _membership(verdict: Membership) -> str:
-    witness = verdict.witness if verdict.holds else None
-    return m.block(verdict_banner(verdict), html(witness.parameters) if witness else "")
 
 
 @html.register

@@ -66,13 +66,17 @@ def _text(file: File) -> str:
     if not hasattr(file, "read"):
         raise FormatError(f"give a path or an open file, not a {type(file).__name__}.")
     try:
-        # A text file's own encoding is only its opener's guess.
+        # A text file's own encoding may be a mere default, so it counts only if the bytes are not UTF-8.
         data = _bounded(file.buffer if isinstance(file, io.TextIOWrapper) else file)
         if data[:2] == b"\x1f\x8b":
             data = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise FormatError(f"its compression is damaged: {error}.") from None
-    text = data.removeprefix("\ufeff") if isinstance(data, str) else decode(data)
+    text = (
+        data.removeprefix("\ufeff")
+        if isinstance(data, str)
+        else decode(data, getattr(file, "encoding", "windows-1252"))
+    )
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

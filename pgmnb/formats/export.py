@@ -2,14 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pgmnb.core.errors import FormatError
 from pgmnb.core.numbers import Arithmetic, Array
 from pgmnb.network import Network
 
 
-def require_writable(network: Network, form: str, names: str, states: str, continuous: bool = False) -> None:
+def require_writable(
+    network: Network,
+    form: str,
+    names: str,
+    states: str,
+    continuous: bool = False,
+    unnamed: Collection[str] = (),
+) -> None:
     """Refuse what the format cannot hold. `names` and `states` are the patterns of what it can."""
     instead = "A .json file holds any model."
     if network.arithmetic is Arithmetic.SYMBOLIC:
@@ -22,7 +29,8 @@ def require_writable(network: Network, form: str, names: str, states: str, conti
             raise FormatError(
                 f"{form} cannot hold {child}, a discrete child of a continuous parent. {instead}"
             )
-        for text, pattern in [(child.name, names), *((str(state), states) for state in child.states)]:
+        written = () if child.name in unnamed else child.states
+        for text, pattern in [(child.name, names), *((str(state), states) for state in written)]:
             if (
                 not re.fullmatch(pattern, text)
                 or not text.isprintable()

@@ -7,8 +7,6 @@ from pgmnb.core.variables import Discrete, State
 from pgmnb.formats import assembly
 from pgmnb.network import Network
 
-ORDERS = ("last", "first")
-
 
 class _Words:
     def __init__(self, text: str) -> None:

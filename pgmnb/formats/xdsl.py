@@ -89,8 +89,13 @@ def _noisy_max(child: Variable, parents: list[Variable], node: Element) -> Noisy
 
 
 def write(network: Network) -> Iterator[str]:
-    export.require_writable(network, "XDSL", r"[^\W\d]\w*", r"\w+")
-    gates = {cpd.child.name: cpd for cpd in network if isinstance(cpd, NoisyGate) and _has_absent_states(cpd)}
+    ranges = {name: ends for name, variable in network.variables.items() if (ends := _ends(variable))}
+    export.require_writable(network, "XDSL", r"[^\W\d]\w*", r"\w+", unnamed=ranges)
+    gates = {
+        name: cpd
+        for name, cpd in network.cpds.items()
+        if isinstance(cpd, NoisyGate) and _has_absent_states(cpd) and name not in ranges
+    }
     # The format ranks a gate's states by their order, so that order may have to change.
     order = {
         n: list(gates[n].levels[::-1] if n in gates else range(v.size)) for n, v in network.variables.items()
@@ -103,17 +108,25 @@ def write(network: Network) -> Iterator[str]:
         else:
             table = cpd.table[np.ix_(*(order[member] for member in cpd.scope))]
             tag, parts = "cpt", {"probabilities": " ".join(export.lines(table))}
-            if cpd.deterministic:
+            if cpd.deterministic and name not in ranges:
                 results = " ".join(str(states[code]) for code in np.ravel(table.argmax(axis=-1)))
                 tag, parts = "deterministic", {"resultingstates": results}
         yield f'    <{tag} id="{name}">'
-        yield from (f'      <state id="{states[code]}" />' for code in order[name])
-        parts = {"parents": " ".join(cpd.scope[:-1]), **parts}
+        yield from (f'      <state id="{"" if name in ranges else states[code]}" />' for code in order[name])
+        parts = {"intervals": " ".join(ranges.get(name, ())), "parents": " ".join(cpd.scope[:-1]), **parts}
         yield from (f"      <{part}>{content}</{part}>" for part, content in parts.items() if content)
         yield f"    </{tag}>"
     yield '  </nodes>\n  <extensions>\n    <genie version="1.0" app="pgmnb" name="Network">'
     yield from _drawing(network)
     yield "    </genie>\n  </extensions>\n</smile>"
+
+
+def _ends(variable: Variable) -> list[str]:
+    """The ends of the intervals, if the states are named after them as `read` does it."""
+    names = list(map(str, variable.states))
+    ends = [name.partition("..")[0] for name in names[:1]] + [name.partition("..")[2] for name in names]
+    numeric = all(re.fullmatch(r"-?(inf|\d+(\.\d+)?(e[-+]?\d+)?)", end) for end in ends)
+    return ends if numeric and assembly.intervals(ends) == names else []
 
 
 def _has_absent_states(gate: NoisyGate) -> bool:

@@ -65,6 +65,8 @@ def _read(text: str) -> tuple[list[str], list[Pair], list[Pair]]:
             raise ModelError(
                 f"The graph's text has an unexpected {name or sign!r} in line "
                 f"{text.count(chr(10), 0, match.start()) + 1}."
+                + " For lavaan's syntax, use SEM.from_lavaan."
+                * ("~" in name)
             )
         expecting = not name
         if name:

@@ -41,10 +41,12 @@ class Posterior(Drawable):
 
     @property
     def model(self) -> CPDSet:
+        """The network."""
         return self._engine.model
 
     @property
     def evidence(self) -> dict[str, State]:
+        """What was given, by variable."""
         return dict(self._evidence.given)
 
     def given(self, evidence: Assignment | None = None, /, **keywords: State) -> "Posterior":

@@ -8,7 +8,7 @@ import numpy as np
 from pgmnb.core import limits
 from pgmnb.core.errors import ModelError
 from pgmnb.core.limits import SAMPLE
-from pgmnb.core.numbers import Array, Seed, generator
+from pgmnb.core.numbers import Array, Seed, generator, whole
 from pgmnb.core.variables import Variable
 from pgmnb.cpds.collection import CPDSet
 from pgmnb.inference.discrete import Engine, Hard, Soft
@@ -19,12 +19,11 @@ if TYPE_CHECKING:
 
 def prepare(model: CPDSet, n: Any) -> int:
     """Check that n rows can be drawn, before any is."""
-    if not isinstance(n, int | float | np.integer) or isinstance(n, bool) or not n >= 1 or n % 1:
-        raise ModelError(f"The number of samples must be a positive whole number, not {n!r}.")
+    rows = whole(n, 1, "The number of samples")
     model.require_numbers("Sampling")
     width = sum(9 if not v.discrete or _numeric(v) else 2 for v in model.variables.values())
-    limits.require(n * (width + 64), f"A sample of {int(n):,} rows")
-    return int(n)
+    limits.require(rows * (width + 64), f"A sample of {rows:,} rows")
+    return rows
 
 
 def sample(engine: Engine, hard: Hard, soft: Soft, n: int, seed: Seed) -> "pd.DataFrame":

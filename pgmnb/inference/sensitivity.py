@@ -88,6 +88,7 @@ class Sensitivity(Mapping[str, Any], Displayable):
         return Plot(xs, {self.label: np.array(ys)}, axis, self.label, marks=[(float(now), self.probability)])
 
     def to_pandas(self) -> "pd.DataFrame":
+        """The derivatives, as a table."""
         import pandas as pd
 
         rows = [

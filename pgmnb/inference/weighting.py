@@ -135,6 +135,7 @@ class Estimate(Drawable):
         return found
 
     def marginals(self, variables: Names | None = None) -> Marginals:
+        """The approximate posterior of each variable, or of some."""
         names = self.model.names(list(self.model.variables) if variables is None else variables)
         return Marginals(
             {name: self.model.variables[name] for name in names}, {name: self[name] for name in names}

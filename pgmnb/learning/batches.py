@@ -69,7 +69,7 @@ class Batches:
         self.data, self.inverse = (
             own.collapsed() if all(v.discrete for v in variables.values()) else (own, np.arange(len(own)))
         )
-        full, self._rank, self._plans = data.full, rank, PlanCache()
+        full, self._plans = data.full, PlanCache()
         self.centres = {name: data.scale(name)[0] for name, v in variables.items() if not v.discrete}
 
         # Observed leaves under the same incomplete parents go together, and need no variable in the plan.

@@ -1,5 +1,6 @@
 """What kind of variable a column holds."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -10,20 +11,34 @@ from pgmnb.learning.data import fold
 
 _MOST_CODES = 12  # a column of whole numbers with more values than this is continuous
 _MOST_LABELS = 200
+_GENOTYPE = re.compile(r"(?:([a-z])\1)+")  # in AA, Aa and aa, the case is the label
 _OFF_AND_ON = [["no", "yes"], ["false", "true"], ["off", "on"], ["absent", "present"], ["n", "y"]]
 
 
 def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Variable:
-    counts = column.value_counts(sort=not isinstance(column.dtype, pd.CategoricalDtype))
+    """With `discrete`, numbers are labels too, and a category that no row has is not a state."""
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    counts = column.value_counts(sort=not categorical)
+    written = [
+        " ".join(value.split()) if isinstance(value, str) else value
+        for value, n in zip(counts.index.tolist(), counts)
+        if fold(value) and (n or not discrete)
+    ]
     spellings: dict[str, Any] = {}
-    for value in counts.index.tolist():  # of one label's spellings, the commonest
-        spellings.setdefault(fold(value), " ".join(value.split()) if isinstance(value, str) else value)
-    spellings.pop("", None)
+    for value in written:  # of one label's spellings, the commonest
+        spellings.setdefault(
+            value if _GENOTYPE.fullmatch(fold(value)) and isinstance(value, str) else fold(value), value
+        )
     labels = list(spellings.values())
     if not labels:
         raise ModelError(f"Column {column.name!r} is empty.")
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        labels = [label for label in counts.index.tolist() if fold(label)]
+    if len(labels) == 1 < len(set(written)) and not categorical:
+        raise ModelError(
+            f"Column {column.name!r} has only {listing(map(repr, dict.fromkeys(written)))}, which may be one label or "
+            "several. Spell them alike, or make the column a Categorical to keep them apart."
+        )
+    if categorical:
+        labels = labels if len(labels) > 1 else list(dict.fromkeys(written))
     elif spellings.keys() <= {"true", "false"}:
         return Discrete(name, [False, True])
     elif (
@@ -43,7 +58,7 @@ def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Vari
             "If they are numbers, convert them; if they really are states, list them in variables=."
         )
     else:
-        labels.sort(key=fold)
+        labels.sort(key=lambda label: (fold(label), str(label)))
     for pair in _OFF_AND_ON:
         if sorted(map(fold, labels)) == sorted(pair):
             return Discrete(name, labels, on=next(label for label in labels if fold(label) == pair[1]))

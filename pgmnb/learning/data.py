@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmnb.core.errors import ModelError, did_you_mean, listing
+from pgmnb.core.errors import ModelError, did_you_mean, listing, not_found
 from pgmnb.core.numbers import Array
 from pgmnb.core.variables import Variable
 
@@ -296,9 +296,7 @@ def _weights(frame: pd.DataFrame, weights: Any) -> Array:
         return np.ones(len(frame))
     if isinstance(weights, str):
         if not (found := find_columns(frame, [weights])):
-            raise ModelError(
-                f"The data has no column {weights!r} for the weights.{did_you_mean(weights, frame.columns)}"
-            )
+            raise not_found("The data", "column", weights, frame.columns, "It was named as the weights.")
         weights = found[weights]
     if np.ndim(weights) != 1 or len(weights) != len(frame):
         raise ModelError(

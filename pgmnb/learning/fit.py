@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pgmnb.core.errors import ModelError, count, listing
-from pgmnb.core.numbers import Array, Seed, generator
+from pgmnb.core.numbers import Array, Seed, generator, whole
 from pgmnb.core.parameters import Interval
 from pgmnb.core.progress import progress
 from pgmnb.core.variables import several
@@ -25,9 +25,10 @@ from pgmnb.learning.result import Fit
 from pgmnb.learning.terms import Examples
 
 RESTARTS = 10
+_TRIAL = 1000  # iterations; runs that still creep by then are on a flat ridge, so only the best goes on
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     prior: float | Mapping[Any, float]
     fixed: str | Iterable[Any]
@@ -37,12 +38,9 @@ class Settings:
     seed: Seed
 
     def __post_init__(self) -> None:
-        for name, value in (
-            ("restarts", 1 if self.restarts is None else self.restarts),
-            ("max_iter", self.max_iter),
-        ):
-            if not isinstance(value, int | np.integer) or value < 1:
-                raise ModelError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+        if self.restarts is not None:
+            self.restarts = whole(self.restarts, 1, "restarts")
+        self.max_iter = whole(self.max_iter, 1, "max_iter")
         Interval(0).check(self.tolerance, "The tolerance")
 
 
@@ -181,12 +179,16 @@ def _fit_group(
         moved(0.1, hidden),
         *(moved(1) for _ in range((settings.restarts or (RESTARTS if hidden else 1)) - 1)),
     ]
-    runs = [em.climb(batch, learners, cpds, settings.max_iter, settings.tolerance, tick) for cpds in starts]
+    trial = settings.max_iter if len(starts) == 1 else min(settings.max_iter, _TRIAL)
+    runs = [em.climb(batch, learners, cpds, trial, settings.tolerance, tick) for cpds in starts]
     top = max((not run.collapsed, run.history[-1]) for run in runs)
     # Among equally good runs the first is kept, as it began at the user's own numbers.
     runs.sort(
         key=lambda run: (run.collapsed, 0 if run.history[-1] > top[1] - 1e-6 else -run.history[-1] + top[1])
     )
+    if not (leader := runs[0]).converged and trial < settings.max_iter:
+        runs[0] = em.climb(batch, learners, leader.cpds, settings.max_iter - trial, settings.tolerance, tick)
+        runs[0].history[:0] = leader.history
 
     # A parameter that an EM step leaves alone, even from a random point, is one that the data do not touch.
     probe = moved(1)

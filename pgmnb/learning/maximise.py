@@ -10,6 +10,7 @@ import numpy as np
 
 from pgmnb.core.errors import ImpossibleEvidence, listing
 from pgmnb.core.numbers import Array, show
+from pgmnb.core.parameters import Simplex
 from pgmnb.cpds.base import CPD
 from pgmnb.cpds.gaussian import Gaussian
 from pgmnb.cpds.rows import RowCPD
@@ -32,6 +33,7 @@ class Learner:
         self.uninformed: Any = np.zeros(len(free), bool)
         self.notes: list[str] = []
         self.collapsed = False
+        self._curvature: Array | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -65,30 +67,51 @@ class Learner:
         return np.array([np.allclose(a.value, b.value, rtol=1e-8, atol=0) for a, b in pairs], bool)
 
     def log_prior(self, cpd: Any) -> float:
-        return 0.0
+        """Pseudo-counts at both ends of a bounded parameter, and for another the prior of a logistic weight."""
+        total = 0.0
+        for parameter in (cpd.parameters[name] for name in self.names if self.prior):
+            domain = parameter.domain
+            free = np.array(domain.free(parameter.value))
+            if isinstance(domain, Simplex) or math.isfinite(domain.high - domain.low):
+                total += free.sum() - (len(free) + 1) * np.logaddexp.reduce([0, *free])
+            else:
+                total -= free[0] ** 2 / 8
+        return float(self.prior * total)
 
     def maximise(self, cpd: Any, statistics: Any) -> CPD:
         from scipy.optimize import minimize
 
         (*parents, child), weights = statistics
 
-        if (exactly := cpd.fitted(parents, child, weights)) is not None and self.free.all():
+        if (
+            (exactly := cpd.fitted(parents, child, weights)) is not None
+            and self.free.all()
+            and not self.prior
+        ):
             return exactly  # type: ignore[no-any-return]
 
+        def misfit(own: CPD) -> float:
+            return -float(weights @ np.maximum(own.log_likelihoods(parents, child), -700))
+
         def loss(vector: Array) -> Any:
-            return (
-                -float(weights @ np.maximum(self.at(cpd, vector).log_likelihoods(parents, child), -700))
-                / weights.sum()
-            )
+            own = self.at(cpd, vector)
+            return (misfit(own) - self.log_prior(own)) / weights.sum()
 
         start = self.vector(cpd)
-        best = self.at(
-            cpd, minimize(loss, start.clip(-8, 8), method="BFGS", jac="3-point", options={"gtol": 1e-8}).x
-        )
-        now, cuts = loss(start), np.cumsum([cpd.parameters[name].domain.dimension for name in self.names])
-        nudges = np.split(np.eye(len(start)), cuts[:-1])
-        self.uninformed[self.free] = [all(loss(start + nudge) == now for nudge in own) for own in nudges]
-        return best if loss(self.vector(best)) <= now else cpd
+        # EM's steps are alike, so the last one's curvature saves most of the search.
+        options = {"gtol": 1e-7, "hess_inv0": self._curvature}
+        found = minimize(loss, start.clip(-8, 8), method="BFGS", jac="3-point", options=options)
+        curvature = (found.hess_inv + found.hess_inv.T) / 2
+        sound = found.success and 1e-6 < (spread := np.linalg.eigvalsh(curvature))[0] <= spread[-1] < 1e4
+        self._curvature = curvature if sound else None
+        now = misfit(self.at(cpd, start))
+        cuts = np.cumsum([cpd.parameters[name].domain.dimension for name in self.names])
+        self.uninformed[self.free] = [
+            all(misfit(self.at(cpd, start + nudge)) == now for nudge in own)
+            for own in np.split(np.eye(len(start)), cuts[:-1])
+        ]
+        best = self.at(cpd, found.x)
+        return best if loss(self.vector(best)) <= loss(start) else cpd
 
 
 class RowLearner(Learner):
@@ -316,6 +339,9 @@ class CutLearner(Learner):
 
     def random(self, rng: np.random.Generator, share: float) -> CPD:
         return self.start  # type: ignore[no-any-return]
+
+    def log_prior(self, cpd: Threshold) -> float:
+        return 0.0
 
     def maximise(self, cpd: Threshold, statistics: Examples) -> CPD:
         (x, child), values = statistics.columns, {}

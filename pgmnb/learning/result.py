@@ -11,8 +11,9 @@ from pgmnb.core.objects import Displayable
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Displayable):
-    """`history` has the log-likelihood after each iteration, plus the log prior if there is one.
+    """The fitted `model`, its `log_likelihood` on `n` rows, and whether it `converged`.
 
+    `history` has the log-likelihood after each iteration, plus the log prior if there is one.
     `uninformed` names the parameters that the data say nothing about, or cannot tell apart.
     `maxima` lists the distinct log-likelihoods that the restarts reached, best first.
     """
@@ -29,14 +30,17 @@ class Fit(Displayable):
 
     @property
     def iterations(self) -> int:
+        """How many the best start took."""
         return len(self.history)
 
     @property
     def aic(self) -> float:
+        """2k − 2 log L, for k free parameters. Lower is better."""
         return 2 * self.n_parameters - 2 * self.log_likelihood
 
     @property
     def bic(self) -> float:
+        """k log n − 2 log L. Lower is better."""
         return self.n_parameters * math.log(self.n) - 2 * self.log_likelihood
 
     @property

@@ -27,16 +27,17 @@ def log_likelihood(model: CPDSet, table: Any, weights: Any) -> float:
     return float(data.weights @ _score(model, data, [])[0]) if len(data) else 0.0
 
 
-def posteriors(model: CPDSet, table: Any, variables: Names | None) -> pd.DataFrame:
+def posteriors(model: CPDSet, table: Any, variables: Names | None, weights: Any = None) -> pd.DataFrame:
+    """A row of weight 0 was never seen, so it may be impossible. It then gets NaN."""
     model.require_numbers("A table of posteriors")
-    data = read(table, model.variables, model.hidden | model.inner, optional=True)
+    data = read(table, model.variables, model.hidden | model.inner, weights, optional=True)
     targets = (
         [name for name in model.variables if name not in data.full]
         if variables is None
         else model.names(variables)
     )
     logs, found = _score(model, data, [name for name in targets if name not in data.full])
-    refuse_impossible(logs, data, model.cpds)
+    refuse_impossible(np.where(data.weights > 0, logs, 0), data, model.cpds)
     blocks, labels = [np.empty((len(data), 0))], list[tuple[str, Any]]()
     for name in targets:
         variable = model.variables[name]
@@ -48,7 +49,9 @@ def posteriors(model: CPDSet, table: Any, variables: Names | None) -> pd.DataFra
         blocks.append(found[name])
         labels += [(name, key) for key in variable.states or ("mean", "sd")]
     columns = pd.MultiIndex.from_tuples(labels, names=["variable", "state"])
-    return pd.DataFrame(np.hstack(blocks), index=data.labels, columns=columns, copy=False)
+    values = np.hstack(blocks)
+    values[logs == -np.inf] = np.nan
+    return pd.DataFrame(values, index=data.labels, columns=columns, copy=False)
 
 
 def _score(model: CPDSet, data: Data, targets: Sequence[str]) -> tuple[Array, dict[str, Array]]:

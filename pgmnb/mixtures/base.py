@@ -10,9 +10,11 @@ import numpy as np
 import sympy
 
 from pgmnb.algebra import tables
-from pgmnb.algebra.ideal import SECONDS, Ideal
+from pgmnb.algebra.answers import Dimension
+from pgmnb.algebra.ideal import Ideal
 from pgmnb.algebra.polynomials import Cone, Polynomial, ring
 from pgmnb.core.errors import ModelError, TooLarge, count, listing, magnitude
+from pgmnb.core.limits import MAX_ITER, SEARCH_SECONDS, TOLERANCE
 from pgmnb.core.numbers import Array, Seed, as_array, generator, is_symbolic, show
 from pgmnb.core.objects import Displayable, Frozen
 from pgmnb.core.parameters import Interval, Parameter, Parameters, Simplex
@@ -23,37 +25,13 @@ from pgmnb.inference.sampling import prepare, to_frame
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pgmnb.algebra.answers import Membership
     from pgmnb.mixtures.fitting import FamilyFit
-    from pgmnb.mixtures.membership import Membership
     from pgmnb.network import Network
 
 MOST_CELLS = 2**22  # for a table of probabilities
 MOST_COORDINATES = 4096  # for a dimension; an ideal stops far sooner, by its own limits
 Domain = Interval | Simplex
-
-
-class Dimension(int, Displayable):
-    """A family's dimension, beside the `parameters` that it has and the `ambient` dimension of all tables."""
-
-    parameters: int
-    ambient: int
-
-    @property
-    def expected(self) -> int:
-        return min(self.parameters, self.ambient)
-
-    @property
-    def defective(self) -> bool:
-        return self < self.expected
-
-    def __repr__(self) -> str:
-        flag = f"; defective, as counting gives {self.expected}" * self.defective
-        return (
-            f"dimension {int(self)}, from {count(self.parameters, 'parameter')}, in a space of "
-            f"dimension {magnitude(self.ambient)}{flag}"
-        )
-
-    __str__ = int.__repr__
 
 
 class Family(Frozen, Displayable):
@@ -96,7 +74,7 @@ class Family(Frozen, Displayable):
         """The maximum likelihood values, if there is a formula."""
         return None
 
-    def as_network(self) -> tuple["Network", dict[str, str]]:
+    def stand_in(self) -> tuple["Network", dict[str, str]]:
         """A network for the one EM, and the network's name for each parameter."""
         from pgmnb.mixtures.cells import cell_network
 
@@ -127,6 +105,7 @@ class Family(Frozen, Displayable):
 
     @cached_property
     def parameters(self) -> Parameters:
+        """Each parameter by name. One with no value is a symbol."""
         domains = self.domains
         return Parameters(
             self.name,
@@ -176,7 +155,7 @@ class Family(Frozen, Displayable):
     def sample(self, n: int, seed: Seed = None) -> "pd.DataFrame":
         """Independent draws, with a column for each observed variable."""
         self._require_values("Sampling")
-        network = self.as_network()[0]
+        network = self.stand_in()[0]
         if all(variable.name in network for variable in self.variables):
             return network.sample(n, seed)[list(map(str, self.variables))]
         cells = generator(seed).choice(
@@ -235,7 +214,7 @@ class Family(Frozen, Displayable):
         )
         return Verdict(None, claim, "finitely many", reason)
 
-    def ideal(self, degree: int | None = None, seconds: float = SECONDS) -> Ideal:
+    def ideal(self, degree: int | None = None, seconds: float = SEARCH_SECONDS) -> Ideal:
         """The equations that hold on the family. The search ends with a proof, at `degree`, or after `seconds`."""
         self._require(400, "An ideal")
         return Ideal.of(self.cone, self.coordinates, degree, seconds)
@@ -255,13 +234,17 @@ class Family(Frozen, Displayable):
         *,
         weights: Any = None,
         restarts: int | None = None,
-        max_iter: int = 5000,
+        max_iter: int = MAX_ITER,
+        tolerance: float = TOLERANCE,
         seed: Seed = 0,
     ) -> "FamilyFit":
-        """Maximum likelihood, from an array of counts in the table's shape or from a DataFrame of rows."""
-        from pgmnb.mixtures.fitting import fit
+        """Maximum likelihood, from an array of counts in the table's shape or from a DataFrame of rows.
 
-        return fit(self, data, weights, restarts, max_iter, seed)
+        The options are those of `Network.fit`. A mixture gets 10 starts for each component after its first.
+        """
+        from pgmnb.mixtures.fitting import Effort, fit
+
+        return fit(self, data, weights, seed, Effort(restarts, max_iter, tolerance))
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and self.__getstate__() == other.__getstate__()
@@ -275,9 +258,3 @@ class Family(Frozen, Displayable):
 
     def _ordered_values(self) -> Iterator[tuple[str, Any]]:
         return ((name, self._values[name]) for name in self.domains if name in self._values)
-
-
-def whole(value: Any, least: int, what: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ModelError(f"{what} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)

@@ -10,12 +10,12 @@ import numpy as np
 
 from pgmnb.algebra.polynomials import Polynomial
 from pgmnb.core.errors import ModelError
-from pgmnb.core.numbers import Array
+from pgmnb.core.numbers import Array, whole
 from pgmnb.core.parameters import UNIT, Simplex
 from pgmnb.core.variables import Discrete, Variable
 from pgmnb.cpds.table import Table
 from pgmnb.mixtures import criteria
-from pgmnb.mixtures.base import Domain, Family, whole
+from pgmnb.mixtures.base import Domain, Family
 from pgmnb.network import Network
 
 
@@ -125,6 +125,6 @@ class Independence(Family):
     def uniqueness(self) -> str:
         return "The parameters are the table's margins."
 
-    def as_network(self) -> tuple[Network, dict[str, str]]:
+    def stand_in(self) -> tuple[Network, dict[str, str]]:
         cpds = (Table(variable, self._values.get(variable.name)) for variable in self.variables)
         return Network(cpds), {name: f"{name}.p" for name in self.domains}

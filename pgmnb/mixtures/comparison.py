@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pgmnb.core.errors import ModelError
-from pgmnb.core.numbers import Seed, generator
+from pgmnb.core.numbers import Seed, generator, whole
 from pgmnb.core.progress import progress
-from pgmnb.mixtures.base import whole
 from pgmnb.mixtures.fitting import FamilyFit, fit
 from pgmnb.mixtures.mixture import Mixture
 
@@ -22,9 +21,10 @@ def compare(fits: Iterable[FamilyFit], bootstrap: int = 0, seed: Seed = 0) -> pd
 
     With `bootstrap` samples, `p` tests each against the one above it: small means that it is needed.
     """
-    fits, rng = list(fits), generator(seed)
+    fits = list(fits) if isinstance(fits, Iterable) else []
     if not fits or not all(isinstance(getattr(own, "model", None), Mixture) for own in fits):
         raise ModelError("compare needs a list of fitted mixtures.")
+    rng = generator(seed)
     fits.sort(key=lambda own: own.model.k)
     for a, b in itertools.pairwise(fits):
         same = a.data.columns.keys() == b.data.columns.keys() and all(
@@ -60,9 +60,9 @@ def compare(fits: Iterable[FamilyFit], bootstrap: int = 0, seed: Seed = 0) -> pd
                 as_large = 0
                 for _ in range(bootstrap):
                     data = null.simulate(rng)
+                    # Less effort than the real data got would shrink these ratios, and so shrink p.
                     small, large = (
-                        fit(own.model, data, None, 1 if own.model.k == 1 else 3, 300, rng).log_likelihood
-                        for own in (null, larger)
+                        fit(own.model, data, None, rng, own.effort).log_likelihood for own in (null, larger)
                     )
                     as_large += large - small >= larger.log_likelihood - null.log_likelihood - 1e-6
                     tick()

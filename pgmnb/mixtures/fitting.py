@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from pgmnb.core.verdict import Verdict
 from pgmnb.learning.data import Data, as_frame, read
 from pgmnb.learning.information import standard_errors
 from pgmnb.learning.result import Fit
+from pgmnb.learning.scoring import posteriors
 from pgmnb.mixtures.base import Family
 from pgmnb.mixtures.cells import CELL
 from pgmnb.mixtures.mixture import Mixture
@@ -71,12 +72,16 @@ def _for_network(family: Family, network: Network, data: Data) -> pd.DataFrame:
     )
 
 
-def fit(
-    family: Family, table: Any, weights: Any, restarts: int | None, max_iter: int, seed: Seed
-) -> "FamilyFit":
+class Effort(NamedTuple):
+    restarts: int | None
+    max_iter: int
+    tolerance: float
+
+
+def fit(family: Family, table: Any, weights: Any, seed: Seed, effort: Effort) -> "FamilyFit":
     data = table if isinstance(table, Data) else observations(family, table, weights)
-    network, names = family.as_network()
-    if restarts is None:  # local maxima multiply with the components
+    network, names = family.stand_in()
+    if (restarts := effort.restarts) is None:  # local maxima multiply with the components
         restarts = (
             1
             if family.uniqueness() and getattr(family, "k", 1) == 1 and not network.hidden - {"Class"}
@@ -86,7 +91,8 @@ def fit(
         _for_network(family, network, data),
         weights=data.weights,
         restarts=restarts,
-        max_iter=max_iter,
+        max_iter=effort.max_iter,
+        tolerance=effort.tolerance,
         seed=seed,
     )
     values = {}
@@ -109,7 +115,14 @@ def fit(
         shared["n_parameters"] = int(family.dimension())
     except (TooLarge, ModelError):
         shared["n_parameters"] = family.n_parameters
-    return FamilyFit(**shared, data=data)
+    return FamilyFit(**shared, data=data, effort=effort)
+
+
+def classes(mixture: Mixture, rows: Data) -> pd.DataFrame:
+    network = mixture.stand_in()[0]
+    (root,) = network.hidden
+    found = posteriors(network, _for_network(mixture, network, rows), root, rows.weights)
+    return found[root].rename_axis(columns="class")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -117,6 +130,7 @@ class FamilyFit(Fit):
     """`n_parameters` is the family's true dimension, which is what AIC, BIC and `df` should count."""
 
     data: Data
+    effort: Effort
 
     @cached_property
     def identifiable(self) -> Verdict:
@@ -137,12 +151,13 @@ class FamilyFit(Fit):
 
     @property
     def df(self) -> int:
+        """The degrees of freedom of `g2`."""
         return math.prod(self.model.shape) - 1 - self.n_parameters
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """Each number with its standard error. There is none on the boundary, or if the fit is not unique."""
-        network, names = self.model.as_network()
+        network, names = self.model.stand_in()
         errors = None
         if self.identifiable.holds is not False:
             frame = _for_network(self.model, network, self.data)
@@ -162,12 +177,7 @@ class FamilyFit(Fit):
         """For each row, of the fitted data or of other data, the probability of each component."""
         if not isinstance(self.model, Mixture):
             raise ModelError("Only a mixture has classes.")
-        network = self.model.as_network()[0]
-        rows = self.data if data is None else observations(self.model, data, None)
-        (root,) = network.hidden
-        return network.posteriors(_for_network(self.model, network, rows), root)[root].rename_axis(
-            columns="class"
-        )
+        return classes(self.model, self.data) if data is None else self.model.posteriors(data)
 
     def profile(self) -> Plot:
         """A line for each class, through the probabilities of the items' states."""

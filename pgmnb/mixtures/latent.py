@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from pgmnb.core.errors import ModelError, not_found
-from pgmnb.core.numbers import Seed
 from pgmnb.learning.columns import infer_variable
 from pgmnb.learning.data import as_frame, find_columns
 from pgmnb.mixtures.basic import Independence
@@ -20,14 +19,12 @@ def latent_classes(
     *,
     items: Iterable[Any] | None = None,
     weights: Any = None,
-    restarts: int | None = None,
-    max_iter: int = 5000,
-    seed: Seed = 0,
+    **options: Any,
 ) -> FamilyFit:
     """Fit k classes, within each of which the items are independent.
 
     The items are all the columns but the weights, unless they are listed. Their labels are taken as
-    they come, and rows with missing answers are kept.
+    they come, and rows with missing answers are kept. Other options are those of `Mixture.fit`.
     """
     frame = as_frame(data)
     others = (label for label in frame.columns if not isinstance(weights, str) or label != weights)
@@ -43,6 +40,4 @@ def latent_classes(
                 "counts or measurements, and not like an item. Leave it out with items=[...], or name it as weights=."
             )
         variables.append(infer_variable(name, columns[name], discrete=True))
-    return Mixture(Independence(*variables), k).fit(
-        frame, weights=weights, restarts=restarts, max_iter=max_iter, seed=seed
-    )
+    return Mixture(Independence(*variables), k).fit(frame, weights=weights, **options)

@@ -114,7 +114,7 @@ class NetworkFamily(Family):
             return "Nothing is hidden, so each row is a conditional distribution of the table."
         return self._as_mixture.uniqueness() if self._as_mixture else None
 
-    def as_network(self) -> tuple[Network, dict[str, str]]:
+    def stand_in(self) -> tuple[Network, dict[str, str]]:
         return self.network.with_parameters(self.at_random(0)._values), {name: name for name in self.domains}
 
 

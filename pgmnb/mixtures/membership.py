@@ -7,23 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
+from pgmnb.algebra.answers import Membership
 from pgmnb.core.errors import ModelError, TooLarge
 from pgmnb.core.numbers import Array, exact, show
 from pgmnb.core.parameters import Simplex
-from pgmnb.core.verdict import Verdict
 from pgmnb.mixtures.base import Family
 
 _STARTS = 12
 _MOST_PARAMETERS = 150
-
-
-class Membership(Verdict):
-    """`witness` is the member of the family that gives the table, or the nearest that was found."""
-
-    def __init__(self, family: Any, holds: bool | None, reason: str, witness: Any = None) -> None:
-        answer = {True: "inside", False: "outside", None: "undecided"}[holds]
-        super().__init__(holds, f"Membership of {family.name}", answer, reason)
-        self.witness = witness
 
 
 def decide(family: Family, p: Array, slack: float) -> Membership:

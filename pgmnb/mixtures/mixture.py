@@ -6,17 +6,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sympy
 
-from pgmnb.algebra.ideal import SECONDS, Ideal
+from pgmnb.algebra.ideal import Ideal
 from pgmnb.algebra.polynomials import Polynomial, from_sympy, ring, symbolic_rank
-from pgmnb.core.errors import ModelError
-from pgmnb.core.numbers import Array
+from pgmnb.core.errors import ModelError, listing
+from pgmnb.core.limits import SEARCH_SECONDS
+from pgmnb.core.numbers import Array, whole
 from pgmnb.core.parameters import Simplex
 from pgmnb.core.variables import Discrete, Name
 from pgmnb.cpds.table import Table
 from pgmnb.mixtures import criteria
-from pgmnb.mixtures.base import Domain, Family, whole
+from pgmnb.mixtures.base import Domain, Family
 from pgmnb.mixtures.basic import Binomial, Independence
 from pgmnb.network import Network
 
@@ -75,6 +77,16 @@ class Mixture(Family):
             raise ModelError(f"Only a mixture of independence models is a claw tree, unlike {self.name}.")
         return self._claw(hidden, {name: parameter.value for name, parameter in self.parameters.items()})
 
+    def posteriors(self, data: Any) -> pd.DataFrame:
+        """For each row of the data, the probability of each component."""
+        from pgmnb.mixtures.fitting import classes, observations
+
+        if self.unset:
+            raise ModelError(
+                f"Classifying rows needs a value for {listing(self.unset)}. Fit the mixture first."
+            )
+        return classes(self, observations(self, data, None))
+
     def _claw(self, hidden: str, values: Mapping[str, Any]) -> Network:
         root = Discrete(hidden, range(1, self.k + 1))
         rows = (
@@ -88,7 +100,7 @@ class Mixture(Family):
             hidden,
         )
 
-    def as_network(self) -> tuple[Network, dict[str, str]]:
+    def stand_in(self) -> tuple[Network, dict[str, str]]:
         from pgmnb.mixtures.cells import cell_network
 
         numbers = {name: value for name, value in self._values.items() if name not in self.unset}
@@ -116,10 +128,12 @@ class Mixture(Family):
 
     @property
     def weights(self) -> tuple[Any, ...]:
+        """The probability of each component."""
         return tuple(self.parameters["weights"].value)
 
     @property
     def components(self) -> list[Family]:
+        """The models that are mixed."""
         return [
             self.base._replace(_values=self._of(h, {n: p.value for n, p in self.parameters.items()}))
             for h in range(self.k)
@@ -197,7 +211,7 @@ class Mixture(Family):
                     )
         return None
 
-    def ideal(self, degree: int | None = None, seconds: float = SECONDS, *, hint: Any = None) -> Ideal:
+    def ideal(self, degree: int | None = None, seconds: float = SEARCH_SECONDS, *, hint: Any = None) -> Ideal:
         """As for any family. An equation too large to search for can be given as a `hint`.
 
         The hint is a square SymPy matrix, linear in the coordinates, whose rank on one component is so

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from pgmnb.algebra import modular
+from pgmnb.algebra.answers import Dimension
 from pgmnb.algebra.ideal import Ideal
 from pgmnb.algebra.modular import PRIME
 from pgmnb.algebra.polynomials import Cone, ring
 from pgmnb.core.errors import TooLarge
 from pgmnb.core.numbers import Array, exact
-from pgmnb.mixtures.base import Dimension
 from pgmnb.sem.model import SEM
 
 _MOST_PARAMETERS, _MOST_FOR_IDEAL = 1500, 12

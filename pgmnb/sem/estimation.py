@@ -40,6 +40,7 @@ class SEMFit(Fit):
 
     @property
     def p_value(self) -> float:
+        """Of `chi2`, on `df` degrees of freedom."""
         return float(chdtrc(self.df, self.chi2)) if self.df else math.nan
 
     @property
@@ -61,17 +62,17 @@ def _moments(model: SEM, data: Any, cov: Any, n: Any) -> Moments:
 
 def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
     moments, scoring = _moments(model, data, cov, n), Scoring(model)
-    best, mean, sample = moments.saturated(model.observed)
+    (*_, best), mean, sample, saturated = moments.saturated(model.observed)
+    null, null_df = _baseline(model, moments, mean, sample)
     theta, converged, boundary = scoring.minimise(sample)
-    total, next_mean, completed = moments.expected(mean, scoring.sigma(theta))
-    history = [total]
-    while not moments.complete and (len(history) < 2 or history[-1] - history[-2] > 1e-10):
-        mean, (theta, converged, boundary) = next_mean, scoring.minimise(completed, theta)
-        total, next_mean, completed = moments.expected(mean, scoring.sigma(theta))
-        history.append(total)
-        if len(history) == 2000:
-            converged = False
-            break
+
+    def maximise(completed: Array) -> Array:
+        nonlocal theta, converged, boundary
+        theta, converged, boundary = scoring.minimise(completed, theta)
+        return scoring.sigma(theta)
+
+    history, mean, _, settled = moments.climb(mean, scoring.sigma(theta), maximise)
+    total = history[-1]
 
     _, omega, everything = scoring.matrices(theta)
     sigma = everything[scoring.seen][:, scoring.seen]
@@ -121,8 +122,13 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
         "The model may be wrong, and the standard errors and χ² are not reliable."
     ] * boundary
 
+    anchored = {model.nodes[model.entries[name].i] for name in model.fixed}
+    if open_.any() and (unscaled := sorted(model.hidden - anchored)):
+        notes.append(
+            f"Nothing sets the scale of the hidden {listing(unscaled)}. Fix one loading of each at 1, with fixed=."
+        )
+
     chi2, df = max(2 * (best - total), 0.0), len(mean) * (len(mean) + 1) // 2 - rank
-    null, null_df = _baseline(model, moments)
     null_chi2, excess = 2 * (best - null), max(chi2 - df, 0.0)
     scaled = ((sample - sigma) / np.sqrt(np.outer(sample.diagonal(), sample.diagonal())))[
         np.triu_indices(len(mean))
@@ -133,7 +139,7 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
         n=moments.n,
         n_parameters=rank + len(mean) * (not moments.complete),
         history=tuple(history),
-        converged=converged,
+        converged=converged and settled and saturated,
         uninformed=tuple(itertools.compress(model.entries, unknown)),
         notes=tuple(notes),
         maxima=(total,),
@@ -149,7 +155,7 @@ def fit(model: SEM, data: Any, cov: Any, n: Any) -> SEMFit:
     )
 
 
-def _baseline(model: SEM, moments: Moments) -> tuple[float, int]:
+def _baseline(model: SEM, moments: Moments, mean: Array, sample: Array) -> tuple[float, int]:
     """Independent variables, except that the pure predictors covary if they all do in the model."""
     m = len(model.observed)
     effects, causes = {b for _, b in model.graph.directed}, {a for a, _ in model.graph.directed}
@@ -157,11 +163,8 @@ def _baseline(model: SEM, moments: Moments) -> tuple[float, int]:
     joined = all(pure - {node} <= set(model.graph.siblings(node)) for node in pure)
     block = np.array([joined and node in pure for node in model.observed])
     keep = np.outer(block, block) | np.eye(m, dtype=bool)
-    mean, sigma = moments.saturated(model.observed)[1:] if not moments.complete else moments.patterns[0][2:]
-    before = -math.inf
-    while (found := moments.expected(mean, sigma * keep))[0] - before > 1e-9 and not moments.complete:
-        before, mean, sigma = found
-    return found[0], int((~keep).sum()) // 2
+    history = moments.climb(mean, sample * keep, keep.__mul__)[0]
+    return history[-1], int((~keep).sum()) // 2
 
 
 def _observed_information(scoring: Scoring, moments: Moments, theta: Array, mean: Array) -> Array:

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, special
 
+from pgmnb.core import limits
 from pgmnb.core.errors import ModelError, count, listing
 from pgmnb.core.numbers import Array, show
 from pgmnb.core.objects import Displayable
 from pgmnb.core.variables import Names, several
-from pgmnb.sem.moments import read_columns, require_spread
+from pgmnb.learning.columns import infer_variable
+from pgmnb.learning.data import read
+from pgmnb.sem.moments import columns_of, quantity, require_spread, unordered
 
 WEAK = 10  # the usual rule of thumb for the first stage's F
 Intervals = tuple[tuple[float, float], ...]
@@ -42,6 +46,7 @@ class IV(Displayable):
 
     @property
     def weak(self) -> bool:
+        """Whether the first-stage F is too small for the usual interval."""
         return self.effective_f < WEAK
 
     @property
@@ -97,7 +102,10 @@ def iv(
     errors: str = "robust",
     level: float = 0.95,
 ) -> IV:
-    """The effect of one treatment on an outcome, with an intercept. `errors` is "robust" (HC0) or "classical"."""
+    """The effect of one treatment on an outcome, with an intercept. `errors` is "robust" (HC0) or "classical".
+
+    An instrument or control that holds labels or categories gets an indicator for each but the first.
+    """
     ends, zs, ws = (
         list(map(str, several(names)))
         for names in ([*several(outcome), *several(treatment)], instruments, controls)
@@ -106,15 +114,14 @@ def iv(
         raise ModelError(
             f"errors is 'robust' or 'classical', and level is between 0 and 1; not {errors!r} and {level!r}."
         )
-    if not zs or len(ends) != 2:
-        raise ModelError(
-            "Too few instruments: iv needs one outcome, one treatment and at least one instrument."
-        )
+    if len(ends) != 2:
+        raise ModelError(f"iv takes one outcome and one treatment, not {listing(ends)}. An SEM takes more.")
+    if not zs:
+        raise ModelError("Too few instruments: iv needs at least one.")
     if len(set(names := ends + zs + ws)) < len(names):
         raise ModelError(f"A column has two roles among {listing(names)}.")
-    table = read_columns(data, names).T
-    whole = ~np.isnan(table).any(axis=0)
-    table, n, k = table if whole.all() else table[:, whole], int(whole.sum()), len(zs)
+    names, table, k, left_out = _design(data, ends, zs, ws)
+    n, ws = table.shape[1], names[2 + k :]
     if n <= len(names) + 1:
         raise ModelError(f"Too few rows: {n} are complete, for {len(names)} columns.")
     if (flat := table.min(axis=1) == table.max(axis=1)).any():
@@ -168,7 +175,7 @@ def iv(
         claim,
         errors,
         n,
-        whole.size - n,
+        left_out,
         estimate,
         se,
         *slope(pair[1])[:2],
@@ -179,6 +186,34 @@ def iv(
         wald,
         accepted,
     )
+
+
+def _design(data: Any, ends: list[str], zs: list[str], ws: list[str]) -> tuple[list[str], Array, int, int]:
+    """Names and rows of numbers over the complete cases; how many are instruments; how many cases were not."""
+    given = ends + zs + ws
+    values, states = {}, {}
+    for name, column in zip(given, columns_of(data, given)):
+        words = (
+            column.dtype.kind == "O"
+            and pd.to_numeric(column.dropna().head(1000), errors="coerce").isna().all()
+        )
+        if name not in ends and (words or unordered(column)):
+            variable = infer_variable(name, column, discrete=True)
+            codes = read({name: column}, {name: variable}, ()).columns[name]
+            values[name], states[name] = np.where(codes < 0, np.nan, codes), variable.states
+        else:
+            values[name] = quantity(column)
+    table = np.array(list(values.values()))
+    whole = ~np.isnan(table).any(axis=0)
+    rows: list[tuple[str, str, Array]] = []
+    for name, row in zip(given, table if whole.all() else table[:, whole]):
+        levels = np.unique(row)[1:].astype(int) if name in states else ()
+        rows += [(name, f"{name}={states[name][code]}", row == code) for code in levels] or [
+            (name, name, row)
+        ]
+    limits.require(40 * len(rows) * len(whole), f"A regression on {len(rows)} columns")
+    owners, names, found = zip(*rows)
+    return list(names), np.array(found, float), sum(name in zs for name in owners), int((~whole).sum())
 
 
 def _anderson_rubin(forms: Array, spread: Array, critical: float) -> Intervals:

@@ -10,10 +10,10 @@ import pandas as pd
 import sympy
 
 from pgmnb.algebra import tables
+from pgmnb.algebra.answers import Membership
 from pgmnb.core.errors import TooLarge, listing
 from pgmnb.core.numbers import Array, exact, show
 from pgmnb.graphs import halftrek
-from pgmnb.mixtures.membership import Membership
 from pgmnb.sem.identification import recover
 from pgmnb.sem.model import SEM
 from pgmnb.sem.moments import read_covariance

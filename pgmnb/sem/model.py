@@ -11,7 +11,7 @@ import pandas as pd
 
 from pgmnb.core import limits
 from pgmnb.core.errors import ModelError, TooLarge, count, listing, not_found
-from pgmnb.core.numbers import Array, Seed, generator, is_symbolic, number, show
+from pgmnb.core.numbers import Array, Seed, generator, is_symbolic, number, show, whole
 from pgmnb.core.objects import Drawable, Frozen
 from pgmnb.core.parameters import Interval, Parameter, Parameters
 from pgmnb.core.variables import Names, several
@@ -23,9 +23,8 @@ from pgmnb.network import Network
 from pgmnb.sem import lavaan
 
 if TYPE_CHECKING:
+    from pgmnb.algebra.answers import Dimension, Membership
     from pgmnb.algebra.ideal import Ideal
-    from pgmnb.mixtures.base import Dimension
-    from pgmnb.mixtures.membership import Membership
     from pgmnb.sem.estimation import SEMFit
     from pgmnb.sem.identification import Identification
     from pgmnb.sem.treks import Treks, TrekSeparation
@@ -168,6 +167,7 @@ class SEM(Frozen, Drawable):
 
     @cached_property
     def parameters(self) -> Parameters:
+        """Each coefficient and (co)variance by name. One with no value is a symbol."""
         names = dict.fromkeys([*self.free, *self._values])
         return Parameters(
             "The SEM",
@@ -290,11 +290,11 @@ class SEM(Frozen, Drawable):
         """The total, direct and indirect effect on the outcome of setting the cause one unit higher."""
         (a,), (b,) = self.names(cause), self.names(outcome)
         total = self._total()
-        whole = (
+        overall = (
             total[self.index[a], self.index[b]] / total[self.index[a], self.index[a]]
         )  # setting it cuts feedback into it
         direct = self.value(f"{a} -> {b}") if f"{a} -> {b}" in self.entries else 0
-        found = {"total": whole, "direct": direct, "indirect": whole - direct}
+        found = {"total": overall, "direct": direct, "indirect": overall - direct}
         return {key: value.factor() if is_symbolic(value) else float(value) for key, value in found.items()}
 
     def sample(self, n: int, seed: Seed = None) -> pd.DataFrame:
@@ -303,9 +303,8 @@ class SEM(Frozen, Drawable):
             raise ModelError(
                 f"Sampling needs a value for {listing(self.unset)}. Use with_parameters() or at_random()."
             )
-        if not isinstance(n, int | np.integer) or n < 1:
-            raise ModelError(f"The number of samples must be a positive whole number, not {n!r}.")
-        limits.require(24 * int(n) * len(self.nodes), f"A sample of {n:,} rows")
+        n = whole(n, 1, "The number of samples")
+        limits.require(24 * n * len(self.nodes), f"A sample of {n:,} rows")
         omega, total = self.numbers(False), self._total()[:, [self.index[node] for node in self.observed]]
         sd = np.sqrt(np.diag(omega))
         unit = np.where(sd > 0, sd, 1)
@@ -332,6 +331,8 @@ class SEM(Frozen, Drawable):
 
     def m_separated(self, x: Names, y: Names, given: Names = ()) -> Verdict:
         """Whether the graph implies that `x` and `y` are independent, given some others."""
+        if hasattr(given, "items"):
+            raise ModelError("`given` lists variables. In a linear model their values make no difference.")
         xs, ys, zs = map(self.names, (x, y, given))
         if not xs or not ys or len({*xs, *ys, *zs}) < len(xs + ys + zs):
             raise ModelError(
@@ -392,7 +393,7 @@ class SEM(Frozen, Drawable):
 
         return dimension(self)
 
-    def ideal(self, degree: int | None = None, seconds: float = 20) -> "Ideal":
+    def ideal(self, degree: int | None = None, seconds: float = limits.SEARCH_SECONDS) -> "Ideal":
         """The homogeneous equations that hold on Σ."""
         from pgmnb.sem.algebra import ideal
 

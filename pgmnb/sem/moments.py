@@ -2,27 +2,44 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pgmnb.core.errors import ModelError, did_you_mean, listing
+from pgmnb.core.errors import ModelError, listing, not_found
+from pgmnb.core.limits import MAX_ITER
 from pgmnb.core.numbers import Array
 from pgmnb.learning.data import as_frame, distinct_rows, find_columns, numbers
 
 
 def read_columns(data: Any, names: Sequence[str]) -> Array:
+    return np.array([quantity(column) for column in columns_of(data, names)]).T
+
+
+def columns_of(data: Any, names: Sequence[str]) -> list[pd.Series]:
     frame = as_frame(data)
     found = find_columns(frame, dict.fromkeys(names))
     for name in (name for name in names if name not in found):
+        raise not_found("The data", "column", name, frame.columns)
+    return [found[name] for name in names]
+
+
+def unordered(column: pd.Series) -> bool:
+    """Whether it holds categories that no line could go through, even if they are written as numbers."""
+    return isinstance(column.dtype, pd.CategoricalDtype) and not column.dtype.ordered and column.nunique() > 2
+
+
+def quantity(column: pd.Series) -> Array:
+    values = numbers(column, "a linear model")
+    if unordered(column) and not (np.nan_to_num(values) % 1).any():
         raise ModelError(
-            f"The data has no column {name!r}.{did_you_mean(name, frame.columns)} Its columns are "
-            f"{listing(map(repr, frame.columns))}."
+            f"Column {column.name!r} holds unordered categories, and a linear model needs quantities. Use "
+            "astype(float) if they are, or else pd.get_dummies()."
         )
-    return np.array([numbers(found[name], "a linear model") for name in names]).T
+    return values
 
 
 def read_covariance(matrix: Any, names: Sequence[str]) -> Array:
@@ -74,6 +91,14 @@ class Moments:
 
     @classmethod
     def of(cls, data: Any, names: Sequence[str]) -> "Moments":
+        if (
+            isinstance(data, pd.DataFrame)
+            and data.index.dtype.kind == "O"
+            and data.index.equals(data.columns)
+        ):
+            raise ModelError(
+                "This table looks like a covariance matrix. Pass it as cov=, with its sample size as n=."
+            )
         values = read_columns(data, names)
         present = ~np.isnan(values)
         if (fewest := present.sum(axis=0)).min() <= len(names):
@@ -152,21 +177,29 @@ class Moments:
             squares[seen] += count * (np.diag(covariance) + (mean - (sums / counts)[seen]) ** 2)
         return sums / counts, squares / counts
 
-    def saturated(self, names: Sequence[str]) -> tuple[float, Array, Array]:
-        """The best log-likelihood of any normal distribution, with its means and covariance."""
+    def climb(
+        self, mean: Array, sigma: Array, maximise: Callable[[Array], Array]
+    ) -> tuple[list[float], Array, Array, bool]:
+        """EM, where `maximise` gives a model's best Σ for a completed covariance.
+
+        Returns the log-likelihoods, the last means and Σ, and whether they had stopped changing.
+        """
+        history: list[float] = []
+        while True:
+            total, next_mean, completed = self.expected(mean, sigma)
+            history.append(total)
+            settled = self.complete or (len(history) > 1 and total - history[-2] < 1e-10)
+            if settled or len(history) == MAX_ITER:
+                return history, mean, sigma, settled
+            mean, sigma = next_mean, maximise(completed)
+
+    def saturated(self, names: Sequence[str]) -> tuple[list[float], Array, Array, bool]:
+        """`climb` to the best of all normal distributions."""
+
+        def checked(sigma: Array) -> Array:
+            return require_spread(sigma, names, "The data cannot be fitted")
+
         if self.complete:
-            _, _, mean, sigma = self.patterns[0]
-            return (
-                self.expected(mean, require_spread(sigma, names, "The data cannot be fitted"))[0],
-                mean,
-                sigma,
-            )
+            return self.climb(self.patterns[0][2], checked(self.patterns[0][3]), checked)
         mean, variances = self.independent(len(names))
-        sigma, before = np.diag(variances), -math.inf
-        for _ in range(5000):
-            total, mean, sigma = self.expected(mean, sigma)
-            require_spread(sigma, names, "The data cannot be fitted")
-            if total - before < 1e-10:
-                break
-            before = total
-        return total, mean, sigma
+        return self.climb(mean, np.diag(variances), checked)

@@ -47,7 +47,7 @@ class TrekSeparation(Verdict):
         if not rows or not columns:
             raise ModelError("A block of Σ needs at least one row and one column.")
         self.model, self.rows, self.columns = model, rows, columns
-        self.separator = left, right = model.graph.trek_separator(rows, columns)
+        left, right = model.graph.trek_separator(rows, columns)
         self.rank = len(left) + len(right)
         low = self.rank < min(len(rows), len(columns))
         sides = [

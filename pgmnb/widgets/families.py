@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Self
 
+from pgmnb.algebra.answers import Membership
 from pgmnb.core.numbers import show
 from pgmnb.display import simplex
-from pgmnb.mixtures.membership import Membership
 from pgmnb.widgets.views import View
 
 

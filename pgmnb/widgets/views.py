@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from pgmnb.cpds.base import CPD
-from pgmnb.cpds.table import Table
 from pgmnb.display.arrange import any_html, side_by_side
+from pgmnb.display.cpds import shows_rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class View:
         if self.show:
             return self.show(model)
         tabular = isinstance(model, CPD) and all(v.discrete for v in (model.child, *model.parents))
-        if tabular and not isinstance(model, Table) and model.n_configurations <= 16:
+        if tabular and model.n_configurations <= 16 and not shows_rows(model):
             return side_by_side(model, model.to_table())
         return model
 

@@ -210,3 +210,11 @@ def test_a_damaged_file_is_refused_or_valid(text, rng):
     assert pg.load(io.StringIO(saved(model))) == model
     if isinstance(model, pg.Network) and not model.has_continuous and not model.exact:
         assert all(sum(found.values()) == approx(1) for found in model.given().marginals().values())
+
+
+def test_an_open_file_brings_its_code_page(tmp_path):
+    text = "variable A { type discrete [2] { да, нет }; } probability (A) { table 0.5, 0.5; }"
+    for encoding in ("cp1251", "utf-8"):
+        (tmp_path / "a.bif").write_bytes(text.encode(encoding))
+        with open(tmp_path / "a.bif", encoding="cp1251") as file:
+            assert pg.load(file).variables["A"].states == ("да", "нет")

@@ -181,3 +181,13 @@ def test_pandas_and_scipy():
         )
         assert frozen.cdf(frozen.ppf([0.2, 0.9])) == approx([0.2, 0.9]) and frozen.std() == approx(density.sd)
     assert hybrid.given().joint("X", "Z").to_scipy().cov == approx(np.array([[1, 0.1], [0.1, 3.01]]))
+
+
+def test_intervals_go_back_to_genie_as_intervals(tmp_path):
+    age, ill = pg.Discrete("age", ["-inf..0", "0..30.5", "30.5..inf"]), pg.binary("ill", "no", "yes")
+    net = pg.Network(
+        [pg.Table(age, [0.25, 0.25, 0.5]), pg.Table(ill, dict(zip(age.states, (0, 0.5, 1))), [age])]
+    )
+    pg.save(net, tmp_path / "a.xdsl")
+    assert "<intervals>-inf 0 30.5 inf</intervals>" in (tmp_path / "a.xdsl").read_text()
+    assert pg.load(tmp_path / "a.xdsl").prob(age="0..30.5", ill="yes") == 0.125
