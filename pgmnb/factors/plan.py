@@ -14,10 +14,10 @@ from pgmnb.core.errors import TooLarge, count, magnitude
 from pgmnb.core.limits import SAMPLE, show_bytes
 from pgmnb.core.numbers import Array
 from pgmnb.core.objects import Displayable
-from pgmnb.factors import ordering
+from pgmnb.factors import ordering, rotations
 from pgmnb.factors.semirings import MAX, REAL, Semiring
 from pgmnb.factors.step import Operands, Step
-from pgmnb.factors.tree import ContractionTree
+from pgmnb.factors.tree import STEP_TIME, ContractionTree
 
 PLANNING_TIME = 2e-5  # for each variable and each order that is tried
 _MOST_ATTEMPTS = 24
@@ -72,6 +72,12 @@ class Plan(Displayable):
             spent += PLANNING_TIME * len(sizes)
             if order is not None:
                 tree = ContractionTree(self.leaves, self.sizes, order, frozenset(self.kept))
+                if not maximise and batch is None and (moves := rotations.movable(tree)):
+                    # Spend a small share of what running would cost, as the gain is rarely above a half.
+                    arithmetic = tree.time - STEP_TIME * len(tree.steps)
+                    if (sweeps := min(int(arithmetic * runs / 8 / moves / rotations.MOVE_TIME), 60)) > 1:
+                        rotations.improve(tree, sweeps)
+                        spent += sweeps * moves * rotations.MOVE_TIME
                 best = tree if best is None or tree.time < best.time else best
             if best is not None and best.time * runs < 4 * spent:
                 break

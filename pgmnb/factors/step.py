@@ -91,11 +91,6 @@ class Step:
             None if by_b is None else by_b.reshape(b_shape).transpose(self.undo[1]),
         )
 
-    def laid_out(self, table: int, values: Array) -> Array:
-        """An operand in the memory order that lets every `forward` use it without a copy."""
-        axes = self.a_axes if table == self.a else self.b_axes
-        return values.transpose(axes).copy().transpose(_inverse(axes))
-
 
 Operands = tuple[Array, Array, tuple[int, ...], tuple[int, ...]]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 # A cost model in seconds. It only ranks alternatives, so rough figures serve.
 STEP_TIME = 1.5e-5
-_ENTRY_TIME = 4e-9  # moving one entry of an intermediate table, over both passes
-_PRODUCT_TIME = 3e-10  # one multiply-add in a matrix product, likewise
+ENTRY_TIME = 4e-9  # moving one entry of an intermediate table, over both passes
+PRODUCT_TIME = 3e-10  # one multiply-add in a matrix product, likewise
 
 
 class ContractionTree:
@@ -23,7 +23,7 @@ class ContractionTree:
         order: Sequence[int],
         kept: frozenset[int],
     ) -> None:
-        self.order = order
+        self.order, self.sizes, self.n_leaves = order, sizes, len(leaves)
         self._size, self._kept = sizes.__getitem__, kept
         self.scopes = [frozenset(scope) for scope in leaves]
         self.entries = [math.prod(map(self._size, scope)) for scope in leaves]
@@ -38,12 +38,15 @@ class ContractionTree:
             if self._holders[v]:
                 self._join_all(sorted(self._holders[v]))
         self._join_all(sorted(self._loose))
+        self.measure()
+
+    def measure(self) -> None:
         self.stored = sum(self.entries)
         self.largest = max(self.entries)
         self.time = (
             len(self.steps) * STEP_TIME
-            + min(self.stored, 10**99) * _ENTRY_TIME
-            + min(self.products, 10**99) * _PRODUCT_TIME
+            + min(self.stored, 10**99) * ENTRY_TIME
+            + min(self.products, 10**99) * PRODUCT_TIME
         )
 
     def _join(self, a: int, b: int) -> int:

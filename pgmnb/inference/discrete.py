@@ -18,11 +18,12 @@ from pgmnb.core.variables import Code
 from pgmnb.cpds.base import CPD, Context
 from pgmnb.cpds.collection import CPDSet
 from pgmnb.factors import direct
+from pgmnb.factors.compiled import Compiled, workspace_bytes
 from pgmnb.factors.factor import Auxiliary, Factor
 from pgmnb.factors.plan import PLANNING_TIME, Plan
 from pgmnb.factors.product import PlanCache, Product
 from pgmnb.factors.semirings import TRUSTED
-from pgmnb.factors.stacked import Bound, Stacked
+from pgmnb.factors.workspace import Numbers
 
 Hard = Mapping[str, Code]
 Soft = Mapping[str, Array]
@@ -38,7 +39,7 @@ class Plans:
         self.cache = PlanCache()
         self.time_spent = 0.0  # by the cost model, on queries with their own plans
         self.tried_whole = False
-        self.whole: Stacked | None = None
+        self.whole: Compiled | None = None
         self.order: dict[Hashable, None] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -190,6 +191,10 @@ class Engine:
         ends = np.cumsum([variable.size for variable in self.model.variables.values()]).tolist()
         return {name: slice(start, end) for name, start, end in zip(self.model.variables, [0, *ends], ends)}
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: i for i, name in enumerate(self.model.variables)}
+
     def _whole_factors(self) -> list[Factor]:
         indicators = {name: np.ones(variable.size) for name, variable in self.model.variables.items()}
         return self.factors((), {}, indicators) + self.factors(self.model, {}, {})
@@ -208,11 +213,11 @@ class Engine:
             return
         self.plans.order = dict.fromkeys(plan.order)
         # Where arithmetic outweighs planning, slicing out the evidence gains more than compiling.
-        if plan.tree.time < 2 * _QUERY_TIME * len(sizes) and limits.fits(plan.peak_bytes):
-            self.plans.whole = Stacked(plan, len(cpds))
+        if plan.tree.time < 2 * _QUERY_TIME * len(sizes) and limits.fits(workspace_bytes(plan)):
+            self.plans.whole = Compiled(plan, len(cpds))
 
     @cached_property
-    def _bound(self) -> Bound:
+    def _numbers(self) -> Numbers:
         assert self.plans.whole
         return self.plans.whole.bind(
             [factor.values.astype(float, copy=False) for factor in self._whole_factors()]
@@ -228,21 +233,17 @@ class Engine:
         if not plans.tried_whole and plans.time_spent >= 0.999 * _QUERY_TIME * len(self.model):
             self._compile()
         whole = plans.whole
-        if whole is None or not limits.fits(whole.plan.peak_bytes):
+        if whole is None or not limits.fits(whole.n_bytes):
             return None
         doubtful = targets is not None and whole.time > _QUERY_TIME * (len(targets) + len(hard))
         if doubtful and whole.time > _QUERY_TIME * len(
             self.model.ancestral([*(targets or ()), *hard, *soft])
         ):
             return None
-        buffer, slices = whole.ones.copy(), self.slices
-        for name, code in hard.items():
-            place = slices[name]
-            buffer[place] = 0.0
-            buffer[place.start + code] = 1.0
-        for name, weights in soft.items():
-            buffer[slices[name]] *= weights
-        return self._bound.run(buffer, reverse)
+        place = self._places
+        findings = [(place[name], code) for name, code in hard.items()]
+        weights = [(place[name], own) for name, own in soft.items()] if soft else ()
+        return whole.run(self._numbers, findings, weights, reverse)
 
 
 def positions(factors: list[Factor], rank: Mapping[Any, int]) -> dict[Hashable, float]:
