@@ -1,5 +1,6 @@
 """NumPy calls with all their arguments chosen in advance, so that running one allocates nothing."""
 
+import itertools
 from collections.abc import Callable
 from functools import partial
 
@@ -13,20 +14,35 @@ _SHORT_RUN, _MOST_GATHERED = 24, 2**17
 
 
 def gather(source: Array, index: Array, out: Array) -> Call:
-    return partial(source.take, index, None, out, "clip")  # the default mode would write to a copy first
+    return partial(source.take, index, None, out, "wrap")  # the default mode would write to a copy first
 
 
-def summed(source: Array, index: Array | None, starts: Array, out: Array) -> list[Call]:
-    """Each entry of `out` is the sum of one segment of `source[index]`, or of `source` itself."""
-    places = np.arange(len(source)) if index is None else index
-    low, high = places.min(), places.max() + 1
+def summed(source: Array, index: Array, target: Array, out: Array) -> list[Call]:
+    """`out[t]` is the sum of `source[i]` over the pairs (i, t), by the way that suits their pattern.
+
+    The costs are in nanoseconds, found by timing.
+    """
+    low, high, n = index.min(), index.max() + 1, len(index)
     if len(out) * (high - low) <= _DENSE:
         matrix = np.zeros((len(out), high - low))
-        matrix[np.repeat(np.arange(len(out)), np.diff(starts, append=len(places))), places - low] = 1
+        matrix[target, index - low] = 1
         return [partial(matrix.dot, source[low:high], out)]
-    terms = source if index is None else np.empty(len(index))
-    adding = partial(np.add.reduceat, terms, starts, 0, None, out)
-    return [adding] if index is None else [gather(source, index, terms), adding]
+    breaks = [0, *(np.flatnonzero(np.diff(index) != 1) + 1), n]
+    order = np.argsort(target, kind="stable")
+    ready, gathering = len(breaks) == 2 and (np.diff(target) >= 0).all(), 300 + n / 2
+    if len(out) == n:
+        return [gather(source, index[order], out)]
+    by_segment = 600 + 6.5 * len(out) + n / 3 + (0 if ready else gathering)
+    in_runs, gathered = 700 * len(breaks) - 400 + n, 1000 + n + gathering
+    terms = np.empty(n)
+    if by_segment < min(in_runs, gathered):
+        starts = np.searchsorted(target[order], np.arange(len(out)))
+        adding = partial(np.add.reduceat, source[low:high] if ready else terms, starts, 0, None, out)
+        return [adding] if ready else [gather(source, index[order], terms), adding]
+    if gathered < in_runs:
+        return [partial(out.fill, 0.0), gather(source, index, terms), partial(np.add.at, out, target, terms)]
+    runs = ((target[a:b], source[index[a] : index[a] + b - a]) for a, b in itertools.pairwise(breaks))
+    return [partial(out.fill, 0.0), *(partial(np.add.at, out, *run) for run in runs)]
 
 
 def copy(source: Array, out: Array) -> Call:

@@ -29,7 +29,7 @@ class Stack:
         # Short columns are padded with the place of a one.
         self.inputs = np.full((max(len(c.inputs) for c in cliques), total), layout.one)
         self.fixed = np.full((max(len(c.fixed) for c in cliques), total), -1)
-        starts, at = [], 0
+        at = 0
         for clique in cliques:
             axes = layout.axes(clique)
             shape = [plan.sizes[v] for v in axes]
@@ -44,11 +44,10 @@ class Stack:
                     row[at : at + clique.entries].reshape(shape)[...] = own.reshape(
                         [n if v in scope else 1 for v, n in zip(axes, shape)]
                     )
-            starts.append(
-                np.arange(at, at + clique.entries, clique.entries // plan.tree.entries[clique.table])
-            )
             at += clique.entries
-        self.starts = np.concatenate(starts)  # of the entries that sum to each entry of a result
+        sizes = [plan.tree.entries[clique.table] for clique in cliques]
+        terms = np.repeat([clique.entries // size for clique, size in zip(cliques, sizes)], sizes)
+        self.targets = np.repeat(np.arange(len(terms)), terms)  # the entry of the results that each sums into
 
 
 class Compiled:

@@ -41,6 +41,8 @@ def marginals(factors: Sequence[Factor], targets: Sequence[Hashable]) -> tuple[f
             scope += symbol[key]
         scopes.append(scope)
         arrays.append(factor.values)
+    if 2 * sum([array.size for array in arrays]) > _WORK * len(size):
+        return None
     kept = symbol[targets[0]] if len(targets) == 1 else ""
     buckets = _buckets(scopes, size, kept)
     if buckets is None:

@@ -12,6 +12,7 @@ from pgmnb.factors.plan import Plan
 
 # Sizes in gathered entries, found by timing.
 SMALL = 768  # above this a step is faster as a matrix product
+_TINY = 256  # a whole subtree with this many states costs less than one more round of calls
 CALLS = 2500  # what one more round of NumPy calls costs
 _SLACK = 600  # extra work that a fusion may add, when it makes the tree shallower
 
@@ -66,7 +67,10 @@ def schedule(plan: Plan, n_vectors: int, varies: Sequence[bool]) -> list[list[Cl
                 ]
                 fused = joined(table, clique.scope | inner.scope, parts)
                 slack = _SLACK if inner.depth + 1 == clique.depth else 0
-                if fused.cost <= clique.cost + inner.cost + slack and len(fused.inputs) <= 12:
+                cheap = fused.cost <= clique.cost + inner.cost + slack or (
+                    fused.entries <= _TINY and not fused.inputs
+                )
+                if cheap and len(fused.inputs) <= 12:
                     clique = fused
                     del cliques[child], depths[child]
             cliques[table] = clique

@@ -17,7 +17,7 @@ from pgmnb.core.objects import Displayable
 from pgmnb.factors import ordering, rotations
 from pgmnb.factors.semirings import MAX, REAL, Semiring
 from pgmnb.factors.step import Operands, Step
-from pgmnb.factors.tree import STEP_TIME, ContractionTree
+from pgmnb.factors.tree import ContractionTree
 
 PLANNING_TIME = 2e-5  # for each variable and each order that is tried
 _MOST_ATTEMPTS = 24
@@ -72,12 +72,8 @@ class Plan(Displayable):
             spent += PLANNING_TIME * len(sizes)
             if order is not None:
                 tree = ContractionTree(self.leaves, self.sizes, order, frozenset(self.kept))
-                if not maximise and batch is None and (moves := rotations.movable(tree)):
-                    # Spend a small share of what running would cost, as the gain is rarely above a half.
-                    arithmetic = tree.time - STEP_TIME * len(tree.steps)
-                    if (sweeps := min(int(arithmetic * runs / 8 / moves / rotations.MOVE_TIME), 60)) > 1:
-                        rotations.improve(tree, sweeps)
-                        spent += sweeps * moves * rotations.MOVE_TIME
+                if not maximise and batch is None:
+                    spent += rotations.improve_for(tree, runs)
                 best = tree if best is None or tree.time < best.time else best
             if best is not None and best.time * runs < 4 * spent:
                 break
@@ -165,22 +161,28 @@ class Run:
     def __init__(
         self, plan: Plan, ring: Semiring, leaves: list[Array], tape: list[Operands], total: Array
     ) -> None:
-        self.plan, self.ring, self.leaves, self.tape, self.total = plan, ring, leaves, tape, total
+        self.plan, self.ring, self.tape, self.total = plan, ring, tape, total
+        self.values = dict(enumerate(leaves))
 
     def backward(self, seed: Array, wanted: Collection[int]) -> dict[int, Array]:
-        """The derivative of (seed * total).sum() by each wanted leaf. It uses up the tape."""
+        """The derivative of (seed * total).sum() by each wanted table, whose value is left in `values`.
+
+        It uses up the tape.
+        """
         plan = self.plan
         needed = [leaf in wanted for leaf in range(len(plan.leaves))]
         for step in plan.steps:
-            needed.append(needed[step.a] or needed[step.b])
+            needed.append(needed[step.a] or needed[step.b] or len(needed) in wanted)
         table = len(needed) - 1
         derivatives = {table: seed.transpose(list(map(plan.kept.index, plan.scope(table))))}
         for step in reversed(plan.steps):
             operands = self.tape.pop()
-            if needed[table]:
-                a, b = step.backward(
-                    derivatives.pop(table), operands, self.ring, needed[step.a], needed[step.b]
-                )
+            if needed[step.a] or needed[step.b]:
+                d = derivatives[table] if table in wanted else derivatives.pop(table)
+                a, b = step.backward(d, operands, self.ring, needed[step.a], needed[step.b])
+                for side, own in enumerate((step.a, step.b)):
+                    if own in wanted and own not in self.values:
+                        self.values[own] = step.operand(side, operands)
                 if a is not None:
                     derivatives[step.a] = a
                 if b is not None:

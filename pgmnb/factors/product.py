@@ -118,23 +118,19 @@ class Product:
     def marginals(self, keys: Iterable[Hashable]) -> list[Array]:
         """The normalised marginal of each variable, from one reverse pass."""
         plan, entries = self.plan, self.plan.tree.entries
-        home: dict[int, int] = {}  # the smallest leaf that has the variable
-        for leaf, scope in enumerate(plan.leaves):
-            for v in scope:
-                if v not in home or entries[leaf] < entries[home[v]]:
-                    home[v] = leaf
+        by_size = sorted(range(len(entries)), key=entries.__getitem__, reverse=True)
+        home = {v: table for table in by_size for v in plan.tree.scopes[table]}  # the smallest that has each
         variables = [plan.number[key] for key in keys]
         run = self.run()
         found = run.backward(self._seed(run), {home[v] for v in variables})
         result = []
         for v in variables:
-            leaf = home[v]
-            flow = (
-                np.exp(found[leaf] + run.leaves[leaf]) if run.ring is LOG else found[leaf] * run.leaves[leaf]
-            )
+            table = home[v]
+            d, values = found[table], run.values[table]
+            flow = np.exp(d + values) if run.ring is LOG else d * values
             if flow.ndim > 1:
                 flow = np.add.reduce(
-                    flow, tuple([axis for axis, u in enumerate(plan.leaves[leaf]) if u != v])
+                    flow, tuple([axis for axis, u in enumerate(plan.scope(table)) if u != v])
                 )
             result.append(tidy_all(flow) if self.exactly else flow)
         return result

@@ -11,12 +11,21 @@ from pgmnb.factors.tree import ENTRY_TIME, PRODUCT_TIME, ContractionTree
 
 _WORTH_MOVING = 300  # products in a step; below that, calling NumPy is the whole cost
 _HEAT = 0.25  # at first, a move that costs this fraction more is often taken
-MOVE_TIME = 2.5e-6
+_MOVE_TIME = 3e-6
+_MOST_SWEEPS = 60
 
 
-def movable(tree: ContractionTree) -> int:
-    """About how many moves one sweep tries."""
-    return sum(entries >= _WORTH_MOVING // 2 for entries in tree.entries[tree.n_leaves :])
+def improve_for(tree: ContractionTree, runs: int) -> float:
+    """Spend a small share of what the runs would cost, as the gain is rarely above a half. Returns the time spent."""
+    made = [entries for entries in tree.entries[tree.n_leaves :] if entries >= _WORTH_MOVING // 2]
+    if not made:
+        return 0.0
+    sweep = len(made) * _MOVE_TIME
+    sweeps = int(min(runs * min(sum(made), 10**12) * ENTRY_TIME / 10 / sweep, _MOST_SWEEPS))
+    if sweeps < 3:
+        return 0.0
+    improve(tree, sweeps)
+    return sweeps * sweep
 
 
 def improve(tree: ContractionTree, sweeps: int) -> None:

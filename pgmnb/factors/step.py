@@ -91,6 +91,11 @@ class Step:
             None if by_b is None else by_b.reshape(b_shape).transpose(self.undo[1]),
         )
 
+    def operand(self, side: int, operands: "Operands") -> Array:
+        """Table a (side 0) or b as `forward` was given it. `backward` must have run."""
+        assert self.undo
+        return operands[side].reshape(operands[2 + side]).transpose(self.undo[side])  # type: ignore[union-attr]
+
 
 Operands = tuple[Array, Array, tuple[int, ...], tuple[int, ...]]
 

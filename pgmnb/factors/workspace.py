@@ -128,11 +128,7 @@ class Workspace:
         scale = partial(np.multiply, products, gathered[0], products)
         there: list[Call] = []
         if len(stack.inputs):
-            there.append(
-                calls.gather(
-                    memory[: layout.one + 1][layout.n_initial :], stack.inputs - layout.n_initial, gathered
-                )
-            )
+            there.append(calls.gather(memory, stack.inputs, gathered))
             if len(gathered) <= 3:
                 there += [partial(np.multiply, products, row, products) for row in gathered]
             else:
@@ -140,23 +136,21 @@ class Workspace:
                 there.append(partial(np.multiply.reduce, gathered, 0, None, whole))
                 there.append(partial(np.multiply, products, whole, products))
         results = slice(layout.values[cliques[0].table].start, layout.values[cliques[-1].table].stop)
-        there += calls.summed(products, None, stack.starts, memory[results])
+        there += calls.summed(products, np.arange(len(products)), stack.targets, memory[results])
 
         back: list[Call] = []
         if cliques[0].table != layout.root:
             slots = np.concatenate([_range(self._slots[clique.table]) for clique in cliques])
-            spread = np.repeat(slots, np.diff(stack.starts, append=len(products)))
-            back += [calls.gather(self._derivative_memory, spread, gathered[0]), scale]
+            back += [calls.gather(self._derivative_memory, slots[stack.targets], gathered[0]), scale]
         if inputs := [table for clique in cliques for table in clique.inputs]:
             own = slice(self._flows[inputs[0]].start, self._flows[inputs[-1]].stop)
-            entry = np.zeros(layout.one + 1 - layout.n_initial, np.intp) - 1
-            entry[np.concatenate([_range(layout.values[t]) for t in inputs]) - layout.n_initial] = _range(own)
-            flat = entry[stack.inputs.ravel() - layout.n_initial]
-            order = np.argsort(flat, kind="stable")[np.count_nonzero(flat < 0) :]
-            flows = self._flow_memory[own]
-            back += calls.summed(
-                products, order % len(products), np.searchsorted(flat[order], _range(own)), flows
+            places = np.concatenate([_range(layout.values[table]) for table in inputs])
+            order, real = np.argsort(places), np.nonzero(stack.inputs != layout.one)
+            flows, targets = (
+                self._flow_memory[own],
+                order[np.searchsorted(places, stack.inputs[real], sorter=order)],
             )
+            back += calls.summed(products, real[1], targets, flows)
             back.append(partial(np.divide, flows, self._divisors[own], self._derivative_memory[own]))
         return Part([(_ALWAYS, there)], [(_ALWAYS, back)])
 
@@ -180,15 +174,13 @@ class Workspace:
         ]
         tables.sort(key=lambda pair: pair[0].start - pair[0].stop)
         smallest = {v: (place, axes) for place, axes in tables for v in axes}
-        index, lengths = [], []
+        index, targets, at = [], [], 0
         for vector in range(layout.n_vectors):
             place, axes = smallest[plan.leaves[vector][0]]
-            index.append(place.start + np.argsort(layout.states(vector, axes), kind="stable"))
-            size = plan.tree.entries[vector]
-            lengths += [len(index[-1]) // size] * size
-        return calls.summed(
-            self.memory, np.concatenate(index), np.cumsum([0, *lengths[:-1]]), self._marginals
-        )
+            index.append(_range(place))
+            targets.append(at + layout.states(vector, axes))
+            at += plan.tree.entries[vector]
+        return calls.summed(self.memory, np.concatenate(index), np.concatenate(targets), self._marginals)
 
     # Large steps
 

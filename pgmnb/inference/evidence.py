@@ -45,8 +45,9 @@ class Evidence:
         self.hard: dict[str, Code] = {}
         self.soft: dict[str, Array] = {}
         self.jeffrey: dict[str, Array] = {}
+        variables = model._variables
         for key, value in given.items():
-            variable = model.variable(key)
+            variable = variables.get(key) or model.variable(key)
             name = variable.name
             if name in self.given:
                 raise ModelError(f"{name} is given twice.")

@@ -12,6 +12,8 @@ from pgmnb.core.variables import Name, Variable
 if TYPE_CHECKING:
     import pandas as pd
 
+_new = object.__new__
+
 
 class Marginals(Mapping[str, Any], Displayable):
     """Distributions by variable name. `values` holds them by name, or end to end as in `slices`."""
@@ -32,9 +34,11 @@ class Marginals(Mapping[str, Any], Displayable):
         except (KeyError, TypeError):
             if str(key) not in self._variables:
                 raise not_found("This set of marginals", "variable", str(key), self._variables) from None
-            variable = self._variables[str(key)]
+            variable = self._variables[key := str(key)]
         if self._slices:
-            return Distribution(variable, self._values[self._slices[variable.name]])  # type: ignore[index]
+            one = _new(Distribution)  # a loop over the variables spends most of its time making these
+            one.variable, one.probabilities = variable, self._values[self._slices[key]]  # type: ignore[index]
+            return one
         found = self._values[variable.name]
         return (
             Distribution(variable, found)
