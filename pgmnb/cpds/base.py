@@ -267,9 +267,9 @@ class CPD(Frozen, Drawable):
         return pd.DataFrame(rows, index=index, columns=columns, copy=True)
 
     @property
-    def plain(self) -> bool:
-        """Whether it holds no fraction and no symbol."""
-        return self.arithmetic in (Arithmetic.WHOLE, Arithmetic.FLOAT)
+    def holds_objects(self) -> bool:
+        """Whether it holds a fraction or a symbol."""
+        return self.arithmetic not in (Arithmetic.WHOLE, Arithmetic.FLOAT)
 
     @cached_property
     def arithmetic(self) -> Arithmetic:

@@ -197,7 +197,8 @@ class CPDSet(Frozen, Drawable):
     def exact(self) -> bool:
         """Whether answers are fractions or formulas: there is a symbol, or a fraction and no float."""
         return (
-            not all(map(attrgetter("plain"), self._cpds.values())) and self.arithmetic is not Arithmetic.FLOAT
+            any(map(attrgetter("holds_objects"), self._cpds.values()))
+            and self.arithmetic is not Arithmetic.FLOAT
         )
 
     def require_numbers(self, work: str) -> None:

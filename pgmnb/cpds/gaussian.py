@@ -32,7 +32,7 @@ class Gaussian(CPD):
     discrete = False
     continuous_parents = True
     arithmetic = Arithmetic.FLOAT
-    plain = True
+    holds_objects = False
 
     @cached_property
     def switches(self) -> tuple[Variable, ...]:

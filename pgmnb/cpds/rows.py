@@ -6,6 +6,7 @@ entry of their factors is a sum of row entries, so one chain rule and one M-step
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -66,9 +67,7 @@ class RowCPD(CPD):
     def n_parameters(self) -> int:
         return len(self.rows) * (self.child.size - 1)
 
-    @property
-    def plain(self) -> bool:
-        return not self.rows.dtype.hasobject
+    holds_objects = property(attrgetter("rows.dtype.hasobject"))  # asked of every CPD before a first query
 
     @cached_property
     def arithmetic(self) -> Arithmetic:

@@ -5,7 +5,7 @@ are both cheap. Each bucket is a single `einsum`, and so is each derivative.
 """
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from string import ascii_letters
 
 import numpy as np
@@ -20,36 +20,41 @@ _AT_ONCE = 128  # entries; a product this small is one step
 _WORK = 4000  # entries times operands, for each variable; past that, a plan is quicker
 _SYMBOLS = ascii_letters + "".join(map(chr, range(128, 128 + 32 * _MOST_FACTORS)))
 
-Bucket = tuple[
-    list[int], str, Collection[str]
-]  # its operands, their scopes joined by commas, and their union
+Bucket = tuple[list[int], str, str]  # its operands, their scopes joined by commas, and their union
 
 
 def marginals(factors: Sequence[Factor], targets: Sequence[Hashable]) -> tuple[float, list[Array]] | None:
-    """The total and the targets' normalised marginals; None if the product is too large, or its total too small."""
+    """The total and the targets' normalised marginals; None if the product is large or exact, or its total tiny."""
     if not 0 < len(factors) <= _MOST_FACTORS:
         return None
     symbol: dict[Hashable, str] = {}
     size: dict[str, int] = {}
-    scopes, arrays = [], []
+    holders: dict[str, int] = {}
+    scopes, arrays, bit, entries = [], [], 1, 0
     for factor in factors:
-        scope = ""
+        scope, values = "", factor.values
         for key in factor.scope:
-            if key not in symbol:
+            if key in symbol:
+                holders[v := symbol[key]] |= bit
+            else:
                 symbol[key] = v = _SYMBOLS[len(symbol)]
-                size[v] = factor.values.shape[len(scope)]
-            scope += symbol[key]
+                size[v], holders[v] = values.shape[len(scope)], bit
+            scope += v
+        if values.dtype.hasobject:
+            return None
         scopes.append(scope)
-        arrays.append(factor.values)
-    if 2 * sum([array.size for array in arrays]) > _WORK * len(size):
+        arrays.append(values)
+        bit, entries = bit + bit, entries + values.size
+    if 2 * entries > _WORK * len(size):
         return None
     kept = symbol[targets[0]] if len(targets) == 1 else ""
-    buckets = _buckets(scopes, size, kept)
+    buckets = _buckets(scopes, size, holders, kept)
     if buckets is None:
         return None
 
+    array = arrays.__getitem__
     for (tables, joined, union), scope in zip(buckets, scopes[len(factors) :]):
-        arrays.append(_contract(f"{joined}->{scope}", union, [arrays[t] for t in tables]))
+        arrays.append(_contract(f"{joined}->{scope}", union, map(array, tables)))
     total = sum(arrays[-1].tolist()) if kept else float(arrays[-1])
     if not TRUSTED < total < math.inf:
         return None
@@ -66,7 +71,7 @@ def marginals(factors: Sequence[Factor], targets: Sequence[Hashable]) -> tuple[f
             axes = "".join(sorted(summed))
             flow = _contract(f"{joined},{scope}->{axes}", union, operands)
             for v in axes:
-                found[v] = _contract(f"{axes}->{v}", summed, [flow]) if len(axes) > 1 else flow
+                found[v] = _contract(f"{axes}->{v}", axes, [flow]) if len(axes) > 1 else flow
         for t in tables:
             if t >= len(factors):
                 others = [u for u in tables if u != t]
@@ -80,59 +85,63 @@ def marginals(factors: Sequence[Factor], targets: Sequence[Hashable]) -> tuple[f
     return total, [found[symbol[key]] for key in targets]
 
 
-def _contract(subscripts: str, union: Collection[str], operands: list[Array]) -> Array:
+def _contract(subscripts: str, union: str, operands: Iterable[Array]) -> Array:
     if not subscripts.isascii():
-        subscripts = subscripts.translate(str.maketrans("".join(union), ascii_letters[: len(union)]))
+        subscripts = subscripts.translate(str.maketrans(union + ",->", ascii_letters[: len(union)] + ",->"))
     return np.einsum(subscripts, *operands)  # type: ignore[no-any-return]
 
 
-def _buckets(scopes: list[str], size: dict[str, int], kept: str) -> list[Bucket] | None:
-    """Sweep the variables, last first, and take those under a rising size limit. Extends `scopes`."""
+def _buckets(
+    scopes: list[str], size: dict[str, int], holders: dict[str, int], kept: str
+) -> list[Bucket] | None:
+    """Sweep the variables, last first, and take those under a rising size limit. Extends `scopes`.
+
+    `holders` has, as bits, the tables that each variable is in.
+    """
     buckets: list[Bucket] = []
     loose = dict.fromkeys(range(len(scopes)))
     if (left := math.prod(size.values())) > _AT_ONCE:
-        holders: dict[str, list[int]] = {v: [] for v in size}  # used tables stay listed, but not `loose`
-        for table, scope in enumerate(scopes):
-            for v in scope:
-                holders[v].append(table)
-        uses = {v: len(tables) + (v == kept) for v, tables in holders.items()}
         pending, limit, budget = [v for v in reversed(size) if v != kept], 64, _WORK * len(size)
-        measure = {**size, ",": 1}.__getitem__
         while pending and left > _AT_ONCE:
             deferred = []
             for v in pending:
-                while uses[v] and left > _AT_ONCE:
-                    tables = [t for t in holders[v] if t in loose][:_MOST_OPERANDS]
-                    joined = ",".join([scopes[t] for t in tables])
-                    union = dict.fromkeys(joined)
-                    if (entries := math.prod(map(measure, union))) > limit:
+                while (waiting := holders[v]) and left > _AT_ONCE:
+                    tables: list[int] = []
+                    joined, union, entries = "", "", 1
+                    while waiting and len(tables) < _MOST_OPERANDS and entries <= limit:
+                        tables.append(t := waiting.bit_length() - 1)
+                        waiting ^= 1 << t
+                        joined += "," + scopes[t]
+                        for u in scopes[t]:
+                            if u not in union:
+                                union += u
+                                entries *= size[u]
+                    if entries > limit:
                         deferred.append(v)
                         break
                     budget -= entries * len(tables)
-                    union.pop(",", None)
-                    scope, table = "", len(scopes)
+                    scope, others, bit = "", ~(holders[v] ^ waiting), 1 << len(scopes)
                     for u in union:
-                        if others := uses[u] - joined.count(u):
-                            uses[u] = others + 1
-                            holders[u].append(table)
+                        if (rest := holders[u] & others) or u == kept:
+                            holders[u] = rest | bit
                             scope += u
                         else:
-                            uses[u] = 0
+                            holders[u] = 0
                             left //= size[u]
                     for t in tables:
                         del loose[t]
-                    loose[table] = None
+                    loose[len(scopes)] = None
                     scopes.append(scope)
-                    buckets.append((tables, joined, union))
+                    buckets.append((tables, joined[1:], union))
             pending, limit = deferred, limit * 4
             if budget < limit * len(pending) // 3:
                 return None
-    tables = sorted(loose, key=lambda t: len(scopes[t]))
+    tables = list(loose) if len(loose) <= 2 * _MOST_OPERANDS else sorted(loose, key=lambda t: len(scopes[t]))
     while True:  # what is left is small, but may be in many pieces
         group, tables = tables[: 2 * _MOST_OPERANDS], tables[2 * _MOST_OPERANDS :]
-        joined = ",".join([scopes[t] for t in group])
-        buckets.append((group, joined, union := dict.fromkeys(joined.replace(",", ""))))
-        scopes.append("".join(union) if tables else kept)
+        joined = ",".join(map(scopes.__getitem__, group))
+        buckets.append((group, joined, union := "".join(dict.fromkeys(joined.replace(",", "")))))
+        scopes.append(union if tables else kept)
         if not tables:
             return buckets
         tables.append(len(scopes) - 1)

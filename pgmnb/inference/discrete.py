@@ -56,8 +56,10 @@ class Engine:
     # A plan of the query's own
 
     def factors(self, cpds: Iterable[CPD], hard: Hard, soft: Soft) -> list[Factor]:
-        context = Context(hard, self.model.rank)
-        found = [factor.sliced(hard) for cpd in cpds for factor in cpd.factors(context)]
+        context, unseen = Context(hard, self.model.rank), hard.keys().isdisjoint
+        found = [f if unseen(f.scope) else f.sliced(hard) for cpd in cpds for f in cpd.factors(context)]
+        if not soft:
+            return found
         return found + [Factor((name,), weights).sliced(hard) for name, weights in soft.items()]
 
     def product(self, factors: list[Factor], **options: Any) -> Product:
@@ -84,9 +86,7 @@ class Engine:
         return self.product(self.needed(hard, soft, targets), **options)
 
     def _direct(self, factors: list[Factor], targets: Sequence[str]) -> tuple[float, list[Array]] | None:
-        if self.exact or any(factor.values.dtype.hasobject for factor in factors):
-            return None
-        return direct.marginals(factors, targets)
+        return None if self.exact else direct.marginals(factors, targets)
 
     def total(self, hard: Hard, soft: Soft) -> tuple[Any, Any]:
         """The probability of the evidence, and its logarithm."""

@@ -141,7 +141,7 @@ class RowLearner(Learner):
         )
 
     def is_interior(self) -> bool:
-        return bool(self.start.plain and (self.start.rows[self.free] > 0).all())
+        return bool(not self.start.holds_objects and (self.start.rows[self.free] > 0).all())
 
     def unmoved(self, before: RowCPD, after: RowCPD) -> Array:
         return np.asarray(abs(before.rows - after.rows).max(axis=1) < 1e-11)

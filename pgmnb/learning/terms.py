@@ -83,7 +83,7 @@ class Shared(Term):
 
     def bind(self, cpds: Mapping[str, CPD]) -> None:
         super().bind(cpds)
-        if isinstance(cpd := self.cpds[0], RowCPD) and not cpd.plain:
+        if isinstance(cpd := self.cpds[0], RowCPD) and cpd.holds_objects:
             self.cpds = [cpd.with_rows(cpd.rows.astype(float))]
         self._own = self.cpds[0].factors(self._context)
 

@@ -1,7 +1,7 @@
 import importlib
 import sys
 
-NAMES = ["inference", "interface", "structured", "learning", "mixtures", "sems", "files", "grading"]
+NAMES = ["inference", "interface", "structured", "learning", "mixtures", "sems", "files", "grading", "growth"]
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

@@ -2,11 +2,10 @@
 
 import statistics
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import pgmnb as pg
-from tests.benchmarks.timing import DATA, heading, isolated, median_seconds, row, seconds, show
+from tests.benchmarks.timing import DATA, heading, isolated, median_seconds, peak, row, seconds, show
 
 
 def copies(network, n):
@@ -56,8 +55,5 @@ def run():
             cells, path = [], Path(folder, f"copy.{suffix}")
             for network in networks:
                 cells += [show(seconds(pg.save, network, path)), show(seconds(pg.load, path))]
-                tracemalloc.start()
-                pg.load(path)
-                cells.append(f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-                tracemalloc.stop()
+                cells.append(peak(lambda: pg.load(path)))
             row(suffix, *cells)

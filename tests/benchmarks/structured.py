@@ -1,21 +1,12 @@
 """Structured CPDs: the diagnosis network, and growth with the number of parents."""
 
 import itertools
-import tracemalloc
 
 import numpy as np
 import pyagrum as gum
 
 import pgmnb as pg
-from tests.benchmarks.timing import compare, heading, isolated, median_seconds, row, seconds, show
-
-
-def peak(work):
-    tracemalloc.start()
-    work()
-    most = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return f"{most / 1e6:.3g} MB"
+from tests.benchmarks.timing import compare, heading, isolated, median_seconds, peak, row, seconds, show
 
 
 def as_chains(network, findings):

@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import statistics
 import time
+import tracemalloc
 from pathlib import Path
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -17,6 +18,14 @@ def seconds(work, *arguments):
 
 def median_seconds(work, repeats=5):
     return statistics.median(seconds(work) for _ in range(repeats))
+
+
+def peak(work):
+    tracemalloc.start()
+    work()
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{most / 1e6:.3g} MB"
 
 
 def isolated(work, patience):
