@@ -1,7 +1,9 @@
 """The lecture's examples, and soundness against the enumerated joint."""
 
 import itertools
+import random
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -150,3 +152,14 @@ def test_questions_that_make_no_sense_are_refused():
 def test_an_undecided_verdict_is_neither_true_nor_false():
     with raises(pg.PgmnbError, match="undecided"):
         bool(pg.Verdict(None, "a claim", "unknown", "No rule applies."))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_d_separation_agrees_with_networkx(seed):
+    rng = random.Random(seed)
+    graph = nx.DiGraph((f"X{j}", f"X{i}") for i in range(14) for j in range(i) if rng.random() < 0.2)
+    nx.set_node_attributes(graph, (0, 1), "states")
+    network = pg.Network.from_networkx(graph)
+    for _ in range(30):
+        x, y, *given = rng.sample(list(graph), rng.randint(2, 6))
+        assert network.d_separated(x, y, given) == nx.is_d_separator(graph, x, y, set(given))

@@ -82,6 +82,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _assignment(chosen: argparse.Namespace) -> int:
+    from pgmnb.grading import forks
+
+    forks.context()
     from pgmnb.grading import grade, pages, release
     from pgmnb.grading.kernel import Limits
     from pgmnb.grading.master import Master

@@ -12,6 +12,7 @@ from pgmnb.core.numbers import Array, as_array
 from pgmnb.core.variables import State, Variable
 from pgmnb.cpds.base import CPD, Columns, Context, check_table_size
 from pgmnb.cpds.rows import RowCPD
+from pgmnb.factors import semirings
 from pgmnb.factors.factor import Factor, Source
 
 
@@ -115,6 +116,13 @@ class Table(RowCPD):
         for parent, column in zip(self.parents, columns):
             index = index * index.dtype.type(parent.size) + column
         return index
+
+    def log_likelihoods(self, columns: Columns, child: Any) -> Array:
+        if self.rows.size > np.size(child):
+            return super().log_likelihoods(columns, child)
+        rows = self.row_of(columns)
+        cells: Array = rows * rows.dtype.type(self.child.size) + child
+        return semirings.log(self.rows.astype(float)).take(cells)
 
     def sample(self, columns: Columns, n: int, rng: np.random.Generator) -> Array:
         edges = np.cumsum(self.rows.astype(float), axis=1)

@@ -62,8 +62,11 @@ class Plan(Displayable):
         for scope in self.leaves:
             for v in scope:
                 occurrences[v] += 1
-        # A vector of ones gives a lone variable a step to be summed in, and holds back a maximised one.
-        self.leaves += [[v] for v, stage in enumerate(stages) if stage == 1 or occurrences[v] == stage + 1]
+        # A vector of ones gives a lone variable a step to be summed in, and holds a maximised one back past the sums.
+        sums = 0 in stages
+        self.leaves += [
+            [v] for v, stage in enumerate(stages) if (stage == 1 and sums) or occurrences[v] == (stage >= 0)
+        ]
         self.leaves = self.leaves or [[]]
 
         graph = ordering.interaction_graph(self.leaves, len(sizes), number.get(batch, -1))
@@ -204,23 +207,23 @@ class Run:
             if not step.summed or (only is not None and step.summed[0] not in only):
                 continue
             shape = [plan.sizes[v] for v in step.summed]
-            grid = dict(zip(step.summed, np.indices(shape).reshape(len(shape), 1, -1)))
-            sides = [
-                (values.reshape(full), [plan.scope(table)[axis] for axis in axes])
-                for table, values, full, axes in (
-                    (step.a, left, a_shape, step.a_axes),
-                    (step.b, right, b_shape, step.b_axes),
+            sides = []
+            for table, values, full, axes in (
+                (step.a, left, a_shape, step.a_axes),
+                (step.b, right, b_shape, step.b_axes),
+            ):
+                scope = list(map(plan.scope(table).__getitem__, axes))
+                rest = [v for v in scope if v not in step.summed]
+                sides.append(
+                    (values.reshape(full).transpose(list(map(scope.index, rest + step.summed))), rest)
                 )
-            ]
             picks, width = [], max(1, 2**20 // math.prod(shape))
             for start in range(0, n, width):
-                a, b = (
-                    values[
-                        tuple(grid[v] if v in grid else chosen[v][start : start + width, None] for v in scope)
-                    ]
-                    for values, scope in sides
-                )
-                weights = a * b if self.ring is REAL else a + b
-                picks.append(choose(np.broadcast_to(weights, (min(width, n - start), weights.shape[1]))))
+                a, b = [
+                    values[tuple([chosen[v][start : start + width] for v in rest])] for values, rest in sides
+                ]
+                weights = (a * b if self.ring is REAL else a + b).reshape(-1, math.prod(shape))
+                rows = min(width, n - start)
+                picks.append(choose(weights if len(weights) == rows else weights.repeat(rows, axis=0)))
             chosen.update(zip(step.summed, np.unravel_index(np.concatenate(picks), shape)))
         return {plan.keys[v]: values for v, values in chosen.items()}

@@ -1,7 +1,6 @@
 """Many runs at once, each in a fresh process that is told nothing but its own notebook."""
 
 import contextlib
-import multiprocessing
 import os
 import site
 import tempfile
@@ -12,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+from pgmnb.grading import forks
 from pgmnb.grading.kernel import Limits
 from pgmnb.grading.rebuild import Step
 from pgmnb.grading.worker import Job, Outcome, work
@@ -34,9 +34,7 @@ class Runs:
             ThreadPoolExecutor(jobs or cores),
             threading.Event(),
         )
-        # A fork server loads pytest and nbval once. Unlike a fork of this process, it never held the master.
-        self._context: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-        self._context.set_forkserver_preload(["pgmnb.grading.worker", "IPython.core.inputtransformer2"])
+        self._context = forks.context()
 
     def __enter__(self) -> Self:
         return self

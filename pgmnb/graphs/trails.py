@@ -22,19 +22,22 @@ def active_trail(
     """
     import networkx as nx
 
-    if nx.is_directed_acyclic_graph(graph) and nx.is_d_separator(graph, set(x), set(y), set(z)):
-        return None
+    # networkx's is_d_separator gives no trail, takes no cycles, and needs seconds on a thousand nodes.
     opens = {node for layer in nx.bfs_layers(graph.reverse(copy=False), list(z)) for node in layer}
     # A walker's state is its node, and whether it came down an edge to get there.
-    moves = nx.DiGraph([("start", (node, False)) for node in x])
-    moves.add_edges_from(((node, down), "end") for node in y for down in (False, True))
-    for parent, child in graph.edges:
-        if parent not in z:
-            moves.add_edges_from(((parent, down), (child, True)) for down in (False, True))
-        if child not in z:
-            moves.add_edge((child, False), (parent, False))
-        if child in opens:
-            moves.add_edge((child, True), (parent, False))
-    if not nx.has_path(moves, "start", "end"):  # networkx takes no cycles, which a linear model may have
-        return None
-    return [node for node, _ in nx.shortest_path(moves, "start", "end")[1:-1]]
+    came_from: dict[Any, Any] = {(node, False): None for node in x}
+    queue = list(came_from)
+    for state in queue:
+        node, down = state
+        if node in y:
+            trail = []
+            while state:
+                trail.append(state[0])
+                state = came_from[state]
+            return trail[::-1]
+        moves = [(parent, False) for parent in graph.pred[node]] * (node in opens if down else node not in z)
+        moves += [(child, True) for child in graph.succ[node]] * (node not in z)
+        fresh = [move for move in moves if move not in came_from]
+        came_from.update(dict.fromkeys(fresh, state))
+        queue += fresh
+    return None

@@ -11,7 +11,7 @@ import pyagrum as gum
 import pgmnb as pg
 from tests.benchmarks.grading import MASTER, QUIET, execute
 from tests.benchmarks.inference import queries, seeded
-from tests.benchmarks.timing import compare, heading, median_seconds, peak, row, show
+from tests.benchmarks.timing import DATA, compare, heading, median_seconds, peak, row, show
 from tests.peers import coded
 
 
@@ -122,8 +122,8 @@ def growth():
 
 def peers():
     heading("Other queries, on a fresh network", "Work", "pgmnb", "pyAgrum", "Ratio")
-    for n in (30, 300):
-        model = network(n)
+    for name in ("child", "alarm", "hepar2", "andes", "pathfinder"):
+        model = pg.load(DATA / "networks" / f"{name}.bif")
         (evidence, target), peer = queries(model, 1)[0], model.to_pyagrum()
 
         def their_mpe():
@@ -132,17 +132,17 @@ def peers():
             return engine.mpe()
 
         copies = [pg.Network(model) for _ in range(9)]
-        compare(
-            f"`mpe`, {n} variables",
-            median_seconds(lambda: copies.pop().given(evidence).mpe(), 9),
-            median_seconds(their_mpe, 9),
-        )
-        given = [name for name in evidence if name != "X0"]
-        compare(
-            f"`d_separated`, {n} variables",
-            median_seconds(lambda: model.d_separated("X0", target, given), 9),
-            median_seconds(lambda: peer.isIndependent("X0", target, given), 9),
-        )
+        own = median_seconds(lambda: copies.pop().given(evidence).mpe(), 9)
+        try:
+            compare(f"`mpe`, {name}", own, median_seconds(their_mpe, 9))
+        except gum.FatalError:
+            row(f"`mpe`, {name}", show(own), "an error", "")
+    first, *given = evidence
+    compare(
+        f"`d_separated`, {name}",
+        median_seconds(lambda: model.d_separated(first, target, given), 9),
+        median_seconds(lambda: peer.isIndependent(first, target, given), 9),
+    )
 
 
 def commands():

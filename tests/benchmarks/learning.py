@@ -8,8 +8,7 @@ import pyagrum as gum
 import pyagrum.clg as clg
 
 import pgmnb as pg
-from tests.benchmarks.structured import peak
-from tests.benchmarks.timing import DATA, compare, heading, median_seconds, row, seconds, show
+from tests.benchmarks.timing import DATA, compare, heading, median_seconds, peak, row, seconds, show
 from tests.peers import gaussian_network
 
 

@@ -65,7 +65,7 @@ def row(*cells):
 
 
 def compare(name, ours, theirs, *more):
-    row(name, show(ours), show(theirs), f"{theirs / ours:.1f}x", *more)
+    row(name, show(ours), show(theirs), f"{theirs / ours:.{1 + (theirs < ours / 5)}f}x", *more)
     return theirs / ours
 
 
