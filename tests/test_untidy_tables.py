@@ -67,3 +67,10 @@ def test_an_sem_refuses_what_is_not_rows_of_quantities(regions):
 def test_a_missing_value_is_not_taken_for_a_near_miss():
     with pytest.raises(pg.ModelError, match="Leave out a value that is missing"):
         pg.Network([pg.Table(pg.binary("A", "no", "yes"), 0.5)]).given(A=None)
+
+
+def test_a_stray_full_stop_or_a_row_of_totals_is_named():
+    with pytest.raises(pg.ModelError, match=r"both 'north' and 'north\.'"):
+        pg.learn("region", {"region": ["north", "north", "north.", "south"]})
+    with pytest.raises(pg.ModelError, match="sum of the others"):
+        pg.learn("x", {"who": ["a", "b", "c", "Total"], "x": [1.5, 2, 3, 6.5]})

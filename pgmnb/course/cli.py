@@ -84,6 +84,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _assignment(chosen: argparse.Namespace) -> int:
     from pgmnb.grading import forks
 
+    chosen.notebook.stat()  # a mistyped name is reported before the slow imports
     forks.context()
     from pgmnb.grading import grade, pages, release
     from pgmnb.grading.kernel import Limits

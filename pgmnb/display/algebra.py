@@ -1,12 +1,18 @@
-"""Ideals and membership, which families and SEMs share."""
+"""Dimensions, ideals and membership, which families and SEMs share."""
 
 import sympy
 
-from pgmnb.algebra.answers import Membership
+from pgmnb.algebra.answers import Dimension, Membership
 from pgmnb.algebra.ideal import Ideal
 from pgmnb.display import markup as m
 from pgmnb.display.dispatch import html
 from pgmnb.display.values import verdict_banner
+
+
+@html.register
+def _dimension(dimension: Dimension) -> str:
+    head, _, rest = repr(dimension).partition(", ")
+    return m.block(m.heading(head.capitalize(), rest))
 
 
 @html.register

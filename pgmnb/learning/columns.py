@@ -12,6 +12,7 @@ from pgmnb.learning.data import fold
 _MOST_CODES = 12  # a column of whole numbers with more values than this is continuous
 _MOST_LABELS = 200
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")  # in AA, Aa and aa, the case is the label
+_APART = "Spell them alike, or make the column a Categorical to keep them apart."
 _OFF_AND_ON = [["no", "yes"], ["false", "true"], ["off", "on"], ["absent", "present"], ["n", "y"]]
 
 
@@ -35,8 +36,12 @@ def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Vari
     if len(labels) == 1 < len(set(written)) and not categorical:
         raise ModelError(
             f"Column {column.name!r} has only {listing(map(repr, dict.fromkeys(written)))}, which may be one label or "
-            "several. Spell them alike, or make the column a Categorical to keep them apart."
+            f"several. {_APART}"
         )
+    stems = {fold(label).rstrip(".,;"): label for label in labels if isinstance(label, str)}
+    for label in (label for label in labels if isinstance(label, str) and not categorical):
+        if fold(twin := stems[fold(label).rstrip(".,;")]) != fold(label):
+            raise ModelError(f"Column {column.name!r} has both {label!r} and {twin!r}. {_APART}")
     if categorical:
         labels = labels if len(labels) > 1 else list(dict.fromkeys(written))
     elif spellings.keys() <= {"true", "false"}:

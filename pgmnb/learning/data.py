@@ -15,6 +15,7 @@ from pgmnb.core.numbers import Array
 from pgmnb.core.variables import Variable
 
 MISSING = -1
+_TOTALS = {"total", "totals", "total:", "grand total"}
 _READ_AS_MISSING = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}  # by pandas.read_csv
 
 
@@ -122,6 +123,11 @@ def as_frame(table: Any) -> pd.DataFrame:
         raise ModelError(
             f"The data is one column, named {table.columns[0]!r}. Read the file with sep={sign!r}."
         )
+    for labels in (table.index, *([table.iloc[:, 0].array] if table.shape[1] else [])):
+        if fold(last := labels[-1]) in _TOTALS and (labels == last).sum() == 1 < len(table):
+            raise ModelError(
+                f"The last row, {last!r}, looks like a sum of the others. Leave it out with iloc[:-1]."
+            )
     return table
 
 
