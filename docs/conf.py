@@ -14,6 +14,12 @@ extensions = ["myst_nb", "sphinx.ext.autodoc"]
 nb_execution_mode = "off"  # the tests hold the stored outputs to what the code gives
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 2
+# Displays write their formulas between dollar signs, as Jupyter expects.
+myst_update_mathjax = False
+mathjax4_config = {
+    "tex": {"inlineMath": [["$", "$"], [r"\(", r"\)"]]},
+    "options": {"ignoreHtmlClass": "page", "processHtmlClass": "math|text_html"},
+}
 default_role = "code"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
@@ -62,5 +68,6 @@ def add_index(app, error):
 
 
 def setup(app):
+    app.set_html_assets_policy("always")  # or a page whose only formulas are in outputs would lack MathJax
     app.connect("source-read", add_sidebar)
     app.connect("build-finished", add_index)
