@@ -18,6 +18,7 @@ def run():
     import pyagrum as gum
     from pgmpy.readwrite import BIFReader
 
+    BIFReader(str(DATA / "networks" / "asia.bif")).get_model()  # its first use imports much more
     heading("Reading BIF", "Network", "Size", "pgmnb", "pyAgrum", "pgmpy")
     ratios = []
     for path in sorted((DATA / "networks").glob("*.bif"), key=lambda path: path.stat().st_size):
