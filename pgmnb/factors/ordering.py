@@ -57,6 +57,17 @@ def min_fill(sizes: Sequence[int], attempt: int = 0) -> Score:
     return score
 
 
+def min_size(sizes: Sequence[int]) -> Score:
+    """The smallest new table. Its orders are poorer than those of `min_fill`, but come in a third of the time."""
+    size = sizes.__getitem__
+
+    def score(graph: Graph, v: int, depth: int) -> tuple[float, float]:
+        neighbours = graph[v]
+        return math.inf if len(neighbours) > _HUB else math.prod(map(size, neighbours)), depth
+
+    return score
+
+
 def sweep(positions: Sequence[float]) -> Score:
     """Go by position, after the reductions that cost nothing.
 
@@ -78,8 +89,13 @@ def sweep(positions: Sequence[float]) -> Score:
     return score
 
 
-def eliminate(graph: Graph, sizes: Sequence[int], stages: Sequence[int], score: Score) -> list[int] | None:
-    """Order the variables, lower stages first; those of stage -1 stay. None if the order is hopeless."""
+def eliminate(
+    graph: Graph, sizes: Sequence[int], stages: Sequence[int], score: Score, local: bool = False
+) -> list[int] | None:
+    """Order the variables, lower stages first; those of stage -1 stay. None if the order is hopeless.
+
+    A `local` score looks at a variable's neighbours, and not at the edges among them.
+    """
     graph = [set(neighbours) for neighbours in graph]
     depth = [0] * len(graph)
     latest = [(s, score(graph, v, 0), v) if s >= 0 else None for v, s in enumerate(stages)]
@@ -100,7 +116,7 @@ def eliminate(graph: Graph, sizes: Sequence[int], stages: Sequence[int], score: 
         for u in neighbours:
             around = graph[u]
             around.discard(v)
-            for w in neighbours - around:
+            for w in () if local else neighbours - around:
                 if w > u:
                     touched |= around & graph[w]
             around |= neighbours

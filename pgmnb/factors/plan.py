@@ -71,7 +71,7 @@ class Plan(Displayable):
 
         graph = ordering.interaction_graph(self.leaves, len(sizes), number.get(batch, -1))
         best, spent = None, 0.0
-        for order in self._orders(graph, stages, positions, known):
+        for order in self._orders(graph, stages, positions, known, runs == 1):
             spent += PLANNING_TIME * len(sizes)
             if order is not None:
                 tree = ContractionTree(self.leaves, self.sizes, order, frozenset(self.kept))
@@ -92,13 +92,16 @@ class Plan(Displayable):
         stages: list[int],
         positions: Mapping[Hashable, float] | None,
         known: Collection[Hashable],
+        once: bool,
     ) -> Iterator[list[int] | None]:
-        order = None
+        if once and not positions:
+            yield ordering.eliminate(graph, self.sizes, stages, ordering.min_size(self.sizes), local=True)
         if known:
-            yield (order := [self.number[key] for key in known if key in self.number])
+            yield [self.number[key] for key in known if key in self.number]
         if positions:
-            score = ordering.sweep([positions[key] for key in self.keys])
-            yield (order := ordering.eliminate(graph, self.sizes, stages, score))
+            yield ordering.eliminate(
+                graph, self.sizes, stages, ordering.sweep([positions[key] for key in self.keys])
+            )
         for attempt in range(_MOST_ATTEMPTS):
             yield (
                 order := ordering.eliminate(graph, self.sizes, stages, ordering.min_fill(self.sizes, attempt))
