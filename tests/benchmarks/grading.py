@@ -17,6 +17,16 @@ from tests.benchmarks.timing import heading, row, seconds, show
 
 MASTER = Path(__file__).parents[2] / "notebooks" / "assignments" / "masters" / "3-noisy-or.ipynb"
 STUDENTS, CORES = 100, len(os.sched_getaffinity(0))
+# Kept out of the project's environment, where it would add its own JupyterLab extensions.
+NBGRADER = [
+    os.environ.get("UV", "uv"),
+    "run",
+    "--project",
+    MASTER.parents[3],
+    "--with",
+    "nbgrader",
+    "nbgrader",
+]
 QUIET = {"check": True, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -50,12 +60,12 @@ def for_nbgrader(master, home):
             (folder := courses[i % CORES] / place / "hw").mkdir(parents=True, exist_ok=True)
             nbformat.write(source, folder / "hw.ipynb")
     for course in courses:
-        subprocess.run([sys.executable, "-m", "nbgrader", "generate_assignment", "hw"], cwd=course, **QUIET)
+        subprocess.run([*NBGRADER, "generate_assignment", "hw"], cwd=course, **QUIET)
     return courses
 
 
 def autograde(courses):
-    command = [sys.executable, "-m", "nbgrader", "autograde", "hw"]
+    command = [*NBGRADER, "autograde", "hw"]
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda course: subprocess.run(command, cwd=course, **QUIET), courses))
 
