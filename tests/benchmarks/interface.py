@@ -68,8 +68,10 @@ def run():
     """pyAgrum's diagrams need Graphviz's `dot` on PATH."""
     heading("In JupyterLab and from a cold start, on ALARM", "Work", "pgmnb", "Baseline", "Ratio")
     with tempfile.TemporaryDirectory() as home, running_lab(Path(home)) as lab:
-        own = repaint(lab, "pgmnb", 30)
-        compare("Slider to repaint, beside a bare slider and label", own, repaint(lab, "bare", 30))
+        # In turns, so that a busy spell on the machine falls on both.
+        turns = [[repaint(lab, name, 20) for name in ("pgmnb", "bare")] for _ in range(5)]
+        own, bare = map(statistics.median, zip(*turns))
+        compare("Slider to repaint, beside a bare slider and label", own, bare)
         compare("Slider to repaint, beside pyAgrum's `showInference`", own, repaint(lab, "pyAgrum", 5))
     cold = [
         median_seconds(

@@ -50,9 +50,8 @@ def diagnosis():
             gum.setNumberOfThreads(threads)
             return seconds(lambda: answer(gum.LazyPropagation(peer))), abs(np.subtract(*found)).max()
 
-        own = seconds(
-            lambda: found.append([d[1] for d in network.given(evidence).marginals(causes).values()])
-        )
+        fresh = pg.Network(network)  # with no plan left from the same findings
+        own = seconds(lambda: found.append([d[1] for d in fresh.given(evidence).marginals(causes).values()]))
         if one := isolated(lambda: theirs(1), 20):
             best, gap = min(one, isolated(lambda: theirs(2), 20) or one)
             compare(label, own, best, f"{gap:.0e}")
