@@ -1,6 +1,7 @@
 """The lecture's examples, and soundness against the enumerated joint."""
 
 import itertools
+import math
 import random
 
 import networkx as nx
@@ -17,7 +18,11 @@ from tests.oracle import enumerate_joint, pick, random_network, seeds, sum_onto,
 def holds(joint, x, y, z):
     full, xz, yz, zs = (sum_onto(joint, names) for names in (x + y + z, x + z, y + z, z))
     return all(
-        abs(p * zs[key[len(x + y) :]] - xz[key[: len(x)] + key[len(x + y) :]] * yz[key[len(x) :]]) < 1e-13
+        math.isclose(
+            p * zs[key[len(x + y) :]],
+            xz[key[: len(x)] + key[len(x + y) :]] * yz[key[len(x) :]],
+            rel_tol=1e-10,
+        )
         for key, p in full.items()
     )
 
