@@ -187,10 +187,9 @@ def test_right_answers_pass_and_wrong_ones_get_the_hint(name):
         if "inputs" not in options:  # as the grader gets them
             sent, kept = json.loads(json.dumps([meaning(answer), Expectation.of(expected, **options)]))
             assert not Expectation(*kept).fault(sent)
+    hints = r"Think\.|no answer yet|should be a function" + "|is close" * (name == "number")
     for answer in [*wrong, ..., object()]:
-        with pytest.raises(
-            pg.CheckFailed, match=r"Think\.|no answer yet|should be a function|is close|own symbols"
-        ):
+        with pytest.raises(pg.CheckFailed, match=hints):
             pg.expect(answer, expected, "Think.", **options)
 
 
