@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 Columns = Sequence[Any]  # the parents' codes, in order, as arrays that broadcast together
 Possible = Mapping[str, frozenset[int]]  # the codes that each variable may still take
-_READ_PARAMETERS: set[type] = set()  # the kinds whose `conditional` has been seen to
+_READ_PARAMETERS: set[type] = set()  # the kinds whose `conditional` is known to read `self.parameters`
 
 
 class Context(NamedTuple):

@@ -137,7 +137,7 @@ class Table(RowCPD):
 
     def factors(self, context: Context) -> list[Factor]:
         if not context.sources:
-            return [Factor(self.scope, self.rows.reshape(self._shape))]
+            return [Factor(self.scope, self.table)]
         cells = np.arange(self.rows.size)
         return [Factor(self.scope, self.table, Source(cells, cells))]
 

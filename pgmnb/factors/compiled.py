@@ -60,9 +60,8 @@ class Compiled:
     def __init__(self, plan: Plan, n_vectors: int) -> None:
         self.plan, self.n_vectors = plan, n_vectors
         entries, first = plan.tree.entries, len(plan.leaves)
-        self.below = [
-            (leaf < n_vectors) << leaf for leaf in range(first)
-        ]  # the vectors under a table, as bits
+        # The vectors under each table, as bits.
+        self.below = [(leaf < n_vectors) << leaf for leaf in range(first)]
         for step in plan.steps:
             self.below.append(self.below[step.a] | self.below[step.b])
         program = schedule(plan, n_vectors, list(map(bool, self.below)))
@@ -77,6 +76,12 @@ class Compiled:
         self.values, self.one = lay_out({table: entries[table] for table in small}, at)
         self.n_initial = at + sum(entries[vector] for vector in loose)
         self.fixed, _ = lay_out({table: entries[table] for clique in cliques for table in clique.fixed})
+        # Flows are kept for the cliques' inputs, and for the vectors whose variable no clique has.
+        held = {v for clique in cliques for v in clique.scope}
+        rare = [vector for vector in range(n_vectors) if plan.leaves[vector][0] not in held]
+        self.flows, self.n_flows = lay_out({table: entries[table] for table in (*self.inputs, *rare)})
+        # The small tables' derivatives lie as their flows do, and then come those that large steps pass on.
+        self.derivatives, self.n_derivatives = lay_out({t: entries[t] for t in (*self.flows, *self.values)})
         self.program = [Stack(op, self) if isinstance(op, list) else op for op in program]
 
         # Where each vector's entries belong: a range of the flat array, and the state at each place in it.

@@ -15,7 +15,7 @@ from pgmnb.core.limits import SAMPLE, show_bytes
 from pgmnb.core.numbers import Array
 from pgmnb.core.objects import Displayable
 from pgmnb.factors import ordering, rotations
-from pgmnb.factors.semirings import MAX, REAL, Semiring
+from pgmnb.factors.semirings import LOG, MAX, REAL, Semiring
 from pgmnb.factors.step import Operands, Step
 from pgmnb.factors.tree import ContractionTree
 
@@ -195,6 +195,11 @@ class Run:
                     derivatives[step.b] = b
             table -= 1
         return derivatives
+
+    def flow(self, table: int, derivative: Array) -> Array:
+        """Each entry of a table that `backward` wanted, times its derivative."""
+        values = self.values[table]
+        return np.exp(derivative + values) if self.ring is LOG else derivative * values
 
     def trace(
         self, choose: Callable[[Array], Array], n: int, only: Collection[int] | None = None

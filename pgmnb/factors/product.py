@@ -126,8 +126,7 @@ class Product:
         result = []
         for v in variables:
             table = home[v]
-            d, values = found[table], run.values[table]
-            flow = np.exp(d + values) if run.ring is LOG else d * values
+            flow = run.flow(table, found[table])
             if flow.ndim > 1:
                 flow = np.add.reduce(
                     flow, tuple([axis for axis, u in enumerate(plan.scope(table)) if u != v])

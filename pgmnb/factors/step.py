@@ -63,6 +63,13 @@ class Step:
         self.b_axes = list(map(right.index, second))
         self.shape = [sizes[v] for v in self.scope]
 
+    @property
+    def product_shape(self) -> tuple[int, ...]:
+        """The result as its matrix products give it."""
+        if self.batch_last:
+            return self.a_shape[0], *self.b_shape[1:]
+        return self.a_shape[:-1] + self.b_shape[-1:]
+
     def forward(self, a: Array, b: Array, ring: Semiring) -> tuple[Array, "Operands"]:
         """The result, and the operands as `backward` needs them."""
         a, b = a.transpose(self.a_axes), b.transpose(self.b_axes)
@@ -76,12 +83,11 @@ class Step:
         """From the total's derivative by the result, its derivatives by a and b."""
         left, right, a_shape, b_shape = operands
         by_a = by_b = None
+        d = d.reshape(self.product_shape)
         if self.batch_last:
-            d = d.reshape(self.a_shape[0], *self.b_shape[1:])
             by_a = _batch_last(d, right.swapaxes(0, 1), ring) if want_a else None
             by_b = _batch_last(left.swapaxes(0, 1), d, ring) if want_b else None
         else:
-            d = d.reshape(self.a_shape[:-1] + self.b_shape[-1:])
             by_a = ring.product(d, right.mT) if want_a else None
             by_b = ring.product(left.mT, d) if want_b else None
         if self.undo is None:

@@ -44,34 +44,24 @@ class Workspace:
         self._changed = 0
         self._zeros: dict[tuple[int, int], tuple[Array, int]] = {}
 
-        # After the values come the flows of the cliques' inputs, and of the variables that no clique has.
-        held = {v for clique in layout.cliques for v in clique.scope}
-        self._rare = [v for v in range(layout.n_vectors) if plan.leaves[v][0] not in held]
-        ends = list(itertools.accumulate([entries[t] for t in (*layout.inputs, *self._rare)], initial=0))
-        self._flows = {t: slice(a, b) for t, a, b in zip((*layout.inputs, *self._rare), ends, ends[1:])}
-        self.memory = np.ones(layout.one + 1 + ends[-1])
+        self.memory = np.ones(layout.one + 1 + layout.n_flows)  # the flows come after the values
         self._flow_memory, self._initial = self.memory[layout.one + 1 :], self.memory[: layout.n_initial]
-        # The small tables' derivatives lie as their flows do, and then come those that large steps pass on.
-        rest = [t for t in layout.values if t not in self._flows]
-        ends = list(itertools.accumulate([entries[t] for t in rest], initial=ends[-1]))
-        self._slots = self._flows | {t: slice(a, b) for t, a, b in zip(rest, ends, ends[1:])}
-        self._derivative_memory, self._divisors = np.ones(ends[-1]), np.ones(len(self._flow_memory))
+        self._derivative_memory, self._divisors = np.ones(layout.n_derivatives), np.ones(layout.n_flows)
         self._tables = {t: self.memory[place].reshape(layout.shape(t)) for t, place in layout.values.items()}
         self._derivatives = {
-            t: self._derivative_memory[p].reshape(layout.shape(t)) for t, p in self._slots.items()
+            t: self._derivative_memory[p].reshape(layout.shape(t)) for t, p in layout.derivatives.items()
         }
         self._fixed: dict[int, Array] = {}
         self._made_by: dict[int, Part] = {}  # for the large tables
         self._scratch = np.empty(plan.tree.largest)
 
-        self._parts: dict[int, Part] = {}  # by the table that each gives
+        parts = []
         for op in layout.program:
             if not isinstance(op, int):
-                self._parts[op.cliques[0].table] = self._stack(op)
+                parts.append(self._stack(op))
             elif not self._in_place(op, step := plan.steps[op - len(plan.leaves)]):
-                self._parts[op] = self._step(op, step)
+                parts.append(self._step(op, step))
         self._marginals = np.empty(sum(entries[: layout.n_vectors]))
-        parts = self._parts.values()
         self._forward = _merged([gated for part in parts for gated in part.forward])
         back = [gated for part in reversed(parts) for gated in part.backward]
         self._backward = _merged([(_ALWAYS, self._floor()), *back, (_ALWAYS, self._read_out())])
@@ -140,10 +130,10 @@ class Workspace:
 
         back: list[Call] = []
         if cliques[0].table != layout.root:
-            slots = np.concatenate([_range(self._slots[clique.table]) for clique in cliques])
+            slots = np.concatenate([_range(layout.derivatives[clique.table]) for clique in cliques])
             back += [calls.gather(self._derivative_memory, slots[stack.targets], gathered[0]), scale]
         if inputs := [table for clique in cliques for table in clique.inputs]:
-            own = slice(self._flows[inputs[0]].start, self._flows[inputs[-1]].stop)
+            own = slice(layout.flows[inputs[0]].start, layout.flows[inputs[-1]].stop)
             places = np.concatenate([_range(layout.values[table]) for table in inputs])
             order, real = np.argsort(places), np.nonzero(stack.inputs != layout.one)
             flows, targets = (
@@ -170,7 +160,7 @@ class Workspace:
         tables = [(layout.products[clique.table], layout.axes(clique)) for clique in layout.cliques]
         tables += [
             (slice(p.start + layout.one + 1, p.stop + layout.one + 1), plan.scope(t))
-            for t, p in self._flows.items()
+            for t, p in layout.flows.items()
         ]
         tables.sort(key=lambda pair: pair[0].start - pair[0].stop)
         smallest = {v: (place, axes) for place, axes in tables for v in axes}
@@ -190,15 +180,13 @@ class Workspace:
             self._tables[table], self._derivatives[table] = np.empty(step.shape), np.empty(step.shape)
         sides = (step.a, step.a_axes, step.a_shape), (step.b, step.b_axes, step.b_shape)
         left, right = (self._operand(*side, step.batch_last, there) for side in sides)
-        shape = (
-            (step.a_shape[0], *step.b_shape[1:]) if step.batch_last else step.a_shape[:-1] + step.b_shape[-1:]
-        )
+        shape = step.product_shape
         there.append(calls.product(left, right, self._tables[table].reshape(shape), step.batch_last))
 
         d = self._derivatives[table].reshape(shape)
         left, right = (side.swapaxes(0, 1) if step.batch_last else side.mT for side in (left, right))
         for (own, axes, flat), pair in zip(sides, ((d, right), (left, d))):
-            if not layout.below[own] or (own < layout.n_vectors and own not in self._flows):
+            if not layout.below[own] or (own < layout.n_vectors and own not in layout.flows):
                 continue
             wanted = self._derivatives[own].transpose(axes)
             out = _viewed(wanted, flat, step.batch_last)
@@ -207,7 +195,7 @@ class Workspace:
             if out is None:
                 back.append(calls.copy(spare.reshape(wanted.shape), wanted))
             if own < layout.n_vectors:
-                flows = self._flow_memory[self._flows[own]]
+                flows = self._flow_memory[layout.flows[own]]
                 back.append(partial(np.multiply, self._derivatives[own], self._tables[own], flows))
         self._made_by[table] = Part([(layout.below[table], there)], [(_ALWAYS, back)])
         return self._made_by[table]
@@ -246,9 +234,9 @@ class Workspace:
         weights = self._tables[vector][:, None]
         forward.append((1 << vector, [partial(np.multiply, values, weights, values)]))
         backward.insert(-1, (1 << vector, [partial(np.multiply, d, weights, d)]))
-        if vector in self._flows:
+        if vector in layout.flows:
             flows, spare = (
-                self._flow_memory[self._flows[vector]],
+                self._flow_memory[layout.flows[vector]],
                 self._scratch[: math.prod(values.shape[1:])],
             )
             rows = [array.reshape(len(array), -1) for array in (values, d)]

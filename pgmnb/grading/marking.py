@@ -89,7 +89,8 @@ def _mark(master: Master, key: Key, rebuilt: Rebuilt, label: str, everything: li
     judged = master.judged.get(label, {})
     last = max(i for i, (step, _) in enumerate(done) if step.role == "check")
     if not any(faults):
-        if stale := {name for name, reused in judged.items() if reused} - _names_set(done[:last]):
+        reused = {name for name, in_use in judged.items() if in_use}
+        if reused and (stale := reused - _names_set(done[:last])):
             return Mark(None, "", f"{listing(sorted(stale))} may be left over from an earlier cell", work)
         return Mark(master.questions[label].points, "", "", work)
     for step, outcome in own:

@@ -186,7 +186,7 @@ class Batches:
             found = run.backward(seed, wanted) if reverse else {}
             flows = [np.empty(0)] * len(factors)
             for i in wanted:
-                flows[i] = np.exp(found[i] + run.values[i]) if run.ring is LOG else found[i] * run.values[i]
+                flows[i] = run.flow(i, found[i])
             yield rows, chunk, np.where(logs > -np.inf, logs + shift, logs), flows, places
 
     def log_likelihoods(self, cpds: Mapping[str, CPD]) -> Array:

@@ -16,14 +16,14 @@ _APART = "Spell them alike, or make the column a Categorical to keep them apart.
 _OFF_AND_ON = [["no", "yes"], ["false", "true"], ["off", "on"], ["absent", "present"], ["n", "y"]]
 
 
-def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Variable:
-    """With `discrete`, numbers are labels too, and a category that no row has is not a state."""
+def _labels(column: pd.Series, only_used: bool) -> list[Any]:
+    """One spelling of each label. Spellings that may or may not be one label are refused."""
     categorical = isinstance(column.dtype, pd.CategoricalDtype)
     counts = column.value_counts(sort=not categorical)
     written = [
         " ".join(value.split()) if isinstance(value, str) else value
         for value, n in zip(counts.index.tolist(), counts)
-        if fold(value) and (n or not discrete)
+        if fold(value) and (n or not only_used)
     ]
     spellings: dict[str, Any] = {}
     for value in written:  # of one label's spellings, the commonest
@@ -33,18 +33,26 @@ def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Vari
     labels = list(spellings.values())
     if not labels:
         raise ModelError(f"Column {column.name!r} is empty.")
-    if len(labels) == 1 < len(set(written)) and not categorical:
+    if categorical:
+        return labels if len(labels) > 1 else list(dict.fromkeys(written))
+    if len(labels) == 1 < len(set(written)):
         raise ModelError(
             f"Column {column.name!r} has only {listing(map(repr, dict.fromkeys(written)))}, which may be one label or "
             f"several. {_APART}"
         )
     stems = {fold(label).rstrip(".,;"): label for label in labels if isinstance(label, str)}
-    for label in (label for label in labels if isinstance(label, str) and not categorical):
+    for label in (label for label in labels if isinstance(label, str)):
         if fold(twin := stems[fold(label).rstrip(".,;")]) != fold(label):
             raise ModelError(f"Column {column.name!r} has both {label!r} and {twin!r}. {_APART}")
-    if categorical:
-        labels = labels if len(labels) > 1 else list(dict.fromkeys(written))
-    elif spellings.keys() <= {"true", "false"}:
+    return labels
+
+
+def infer_variable(name: str, column: pd.Series, discrete: bool = False) -> Variable:
+    """With `discrete`, numbers are labels too, and a category that no row has is not a state."""
+    labels = _labels(column, only_used=discrete)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        pass  # its categories are the states, in their order
+    elif set(map(fold, labels)) <= {"true", "false"}:
         return Discrete(name, [False, True])
     elif (
         numbers := pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -154,6 +154,15 @@ def find_columns(frame: pd.DataFrame, names: Collection[str]) -> dict[str, pd.Se
                 )
             found[name] = series[places[0]]
     return found
+
+
+def columns_of(data: Any, names: Sequence[str]) -> list[pd.Series]:
+    """The column of each name, all of which must have one."""
+    frame = as_frame(data)
+    found = find_columns(frame, dict.fromkeys(names))
+    for name in (name for name in names if name not in found):
+        raise not_found("The data", "column", name, frame.columns)
+    return [found[name] for name in names]
 
 
 def read(

@@ -84,9 +84,9 @@ class Learner:
         (*parents, child), weights = statistics
 
         if (
-            (exactly := cpd.fitted(parents, child, weights)) is not None
-            and self.free.all()
+            self.free.all()
             and not self.prior
+            and (exactly := cpd.fitted(parents, child, weights)) is not None
         ):
             return exactly  # type: ignore[no-any-return]
 

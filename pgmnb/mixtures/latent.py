@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pgmnb.core.errors import ModelError, not_found
+from pgmnb.core.errors import ModelError
 from pgmnb.learning.columns import infer_variable
-from pgmnb.learning.data import as_frame, find_columns
+from pgmnb.learning.data import as_frame, columns_of
 from pgmnb.mixtures.basic import Independence
 from pgmnb.mixtures.fitting import FamilyFit
 from pgmnb.mixtures.mixture import Mixture
@@ -28,16 +28,14 @@ def latent_classes(
     """
     frame = as_frame(data)
     others = (label for label in frame.columns if not isinstance(weights, str) or label != weights)
-    columns = find_columns(frame, names := list(map(str, others if items is None else items)))
+    names = list(map(str, others if items is None else items))
     variables = []
-    for name in names:
-        if name not in columns:
-            raise not_found("The data", "column", name, frame.columns)
-        distinct, answered = columns[name].nunique(), columns[name].count()
+    for name, column in zip(names, columns_of(frame, names)):
+        distinct, answered = column.nunique(), column.count()
         if distinct > MOST_ANSWERS or (distinct == answered > 5 and len(names) > 1):
             raise ModelError(
                 f"Column {name!r} has {distinct:,} different values in {answered:,} rows, so it looks like row ids, "
                 "counts or measurements, and not like an item. Leave it out with items=[...], or name it as weights=."
             )
-        variables.append(infer_variable(name, columns[name], discrete=True))
+        variables.append(infer_variable(name, column, discrete=True))
     return Mixture(Independence(*variables), k).fit(frame, weights=weights, **options)

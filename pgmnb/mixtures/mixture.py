@@ -11,7 +11,7 @@ import sympy
 
 from pgmnb.algebra.ideal import Ideal
 from pgmnb.algebra.polynomials import Polynomial, from_sympy, ring, symbolic_rank
-from pgmnb.core.errors import ModelError, listing
+from pgmnb.core.errors import ModelError
 from pgmnb.core.limits import SEARCH_SECONDS
 from pgmnb.core.numbers import Array, whole
 from pgmnb.core.parameters import Simplex
@@ -81,10 +81,7 @@ class Mixture(Family):
         """For each row of the data, the probability of each component."""
         from pgmnb.mixtures.fitting import classes, observations
 
-        if self.unset:
-            raise ModelError(
-                f"Classifying rows needs a value for {listing(self.unset)}. Fit the mixture first."
-            )
+        self._require_values("Classifying rows")
         return classes(self, observations(self, data, None))
 
     def _claw(self, hidden: str, values: Mapping[str, Any]) -> Network:

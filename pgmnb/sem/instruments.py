@@ -15,8 +15,8 @@ from pgmnb.core.numbers import Array, show
 from pgmnb.core.objects import Displayable
 from pgmnb.core.variables import Names, several
 from pgmnb.learning.columns import infer_variable
-from pgmnb.learning.data import read
-from pgmnb.sem.moments import columns_of, quantity, require_spread, unordered
+from pgmnb.learning.data import columns_of, read
+from pgmnb.sem.moments import quantity, require_spread, unordered
 
 WEAK = 10  # the usual rule of thumb for the first stage's F
 Intervals = tuple[tuple[float, float], ...]

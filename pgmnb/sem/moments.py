@@ -9,22 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgmnb.core.errors import ModelError, listing, not_found
+from pgmnb.core.errors import ModelError, listing
 from pgmnb.core.limits import MAX_ITER
 from pgmnb.core.numbers import Array
-from pgmnb.learning.data import as_frame, distinct_rows, find_columns, numbers
+from pgmnb.learning.data import columns_of, distinct_rows, numbers
 
 
 def read_columns(data: Any, names: Sequence[str]) -> Array:
     return np.array([quantity(column) for column in columns_of(data, names)]).T
-
-
-def columns_of(data: Any, names: Sequence[str]) -> list[pd.Series]:
-    frame = as_frame(data)
-    found = find_columns(frame, dict.fromkeys(names))
-    for name in (name for name in names if name not in found):
-        raise not_found("The data", "column", name, frame.columns)
-    return [found[name] for name in names]
 
 
 def unordered(column: pd.Series) -> bool:
